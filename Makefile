@@ -1,0 +1,36 @@
+PARAMS ?= params/default.yml
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+# Quarto works only in an activated environment, so every command goes through `run`.
+RUN = "$(CONDA)" run -p "$(CURDIR)/.conda" $(if $(filter conda,$(notdir $(CONDA))),--no-capture-output)
+NOTEBOOKS = $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
+
+.PHONY: report test lab setup conda
+
+report: setup
+	$(RUN) synergy run "$(PARAMS)"
+
+test: setup
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) pytest -q -n 2 --dist loadfile
+
+lab: setup
+	$(RUN) jupyter lab --LabApp.default_url=/lab/tree/notebooks/01_scoring.ipynb
+
+setup: .conda/.ready $(NOTEBOOKS)
+
+conda:
+	@test -n "$(CONDA)" || { \
+	  echo "This needs micromamba, mamba or conda, and none is on your PATH. To get micromamba, see"; \
+	  echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"; exit 1; }
+
+.conda/.ready: environment.yml pyproject.toml | conda
+	rm -rf .conda
+	"$(CONDA)" env create --yes --quiet -p "$(CURDIR)/.conda" -f environment.yml
+	$(RUN) python -m pip install --quiet --no-deps --no-build-isolation --no-index --editable .
+	touch $@
+
+notebooks/%.ipynb: notebooks/%.py | .conda/.ready
+	$(RUN) jupytext --quiet --sync $<
+	touch $@
