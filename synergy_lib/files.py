@@ -8,6 +8,10 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def digest(*parts: object) -> str:
@@ -49,3 +53,26 @@ def replace_folder(new: Path, folder: Path) -> None:
         folder.rename(old)
     new.rename(folder)
     shutil.rmtree(old, ignore_errors=True)
+
+
+def csv_text(frame: "pd.DataFrame", sep: str = ",") -> str:
+    """A table at full precision, with an apostrophe before any text that a spreadsheet would run."""
+    safe = frame.replace(r"^(?=\s*[=+\-@])", "'", regex=True)
+    # The byte-order mark is how Excel knows UTF-8. It is left out where it would change nothing.
+    text = safe.to_csv(index=False, sep=sep, lineterminator="\n")
+    return text if text.isascii() else "\ufeff" + text
+
+
+def write_parquet(path: Path, frame: "pd.DataFrame") -> None:
+    """Write a table, whole or not at all."""
+    with atomic(path) as scratch:
+        frame.to_parquet(scratch, index=False)
+
+
+def write_json(path: Path, value: object) -> None:
+    """Write JSON, whole or not at all. An infinite number is written as `Infinity`."""
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())

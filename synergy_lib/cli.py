@@ -1,0 +1,84 @@
+"""The `synergy` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from .errors import SynergyError
+
+
+def _run(args: argparse.Namespace) -> int:
+    from filelock import FileLock
+
+    from . import scaffold, site, sweep, verdicts
+
+    results = sweep.run(args.params, args.scheduler)
+    root, manifest = results.folder.parent.parent, results.manifest
+    scaffold.pair_notebooks(root)
+    for dataset in manifest["datasets"].values():
+        for row in dataset["left_out"]:
+            print(f"Left out: {dataset['path']}, row {row['row']}: {row['cause']}")
+    for phrase in manifest["ratings_unmatched"]:
+        print(f"Rated, but in neither dataset: {phrase}")
+    for control, why in manifest["skipped"].items():
+        print(f"Skipped ({control}): {why}")
+    if manifest["failures"]:
+        print(sweep.explain(manifest["failures"], results.folder), file=sys.stderr)
+    print(f"\n{verdicts.headline(results.summary)}\nResults: {results.folder}", flush=True)
+    if not args.no_site:
+        with FileLock(root / "results/.site.lock"):
+            print(site.missing_tools() or f"Site: {site.render(root) / 'index.html'}")
+    return 1 if manifest["failures"] else 0
+
+
+def _check(args: argparse.Namespace) -> int:
+    from .check import check
+
+    report, ok = check(args.files, args.write)
+    print(report)
+    return 0 if ok else 1
+
+
+def _init(args: argparse.Namespace) -> int:
+    from .scaffold import init
+
+    for path in init(args.folder):
+        print(f"Kept your {path}")
+    print(f"The study folder is ready. Next:\n  cd {shlex.quote(str(args.folder.absolute()))}\n  synergy run")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="synergy", description="Measure idiomaticity with language models.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: object, about: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=about)
+        sub.set_defaults(action=action)
+        return sub
+
+    run = command("run", _run, "Sweep the notebooks over a params file, then render the site.")
+    run.add_argument("params", nargs="?", default="params/default.yml", help="default: %(default)s")
+    run.add_argument("--no-site", action="store_true", help="write the results only")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="score on the workers of this Dask cluster")
+
+    check = command("check", _check, "Say what was read from datasets, and what is wrong with them.")
+    check.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    check.add_argument("--write", type=Path, metavar="OUT", help="save a copy with slots and forms marked")
+
+    init = command("init", _init, "Make a study folder. Nothing is overwritten.")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        return args.action(args)
+    except (SynergyError, OSError) as error:
+        print(f"synergy: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nsynergy: stopped. Run the same command to go on.", file=sys.stderr)
+        return 130

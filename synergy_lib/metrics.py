@@ -1,0 +1,89 @@
+"""The one table of per-phrase metrics, which feeds every table, figure and link."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    """A column of `phrases.csv`. `direction` is +1 if it rises with synergy, -1 if it falls, else 0."""
+
+    key: str
+    name: str
+    symbol: str  # TeX, for pages
+    label: str  # plain text, for figures
+    range: str
+    direction: int
+    anchor: str
+    meaning: str
+
+
+# fmt: off
+_REPORT = [
+    Metric("ratio_u_idiom", "Unique-information ratio", r"H_u/H(p)", "Hᵤ/H(p)", "≥ 1", 1,
+           "03_entropies#term-ratio-u", "The headline. It is 1 when a pool matches the phrase everywhere."),
+    Metric("h_u_idiom", "Unique-information entropy", r"H_u", "Hᵤ", "≥ H(p)", 0,
+           "03_entropies#term-h-u", "Mean surprisal of the part of p that a pool covers."),
+    Metric("entropy_idiom", "Base entropy", r"H(p)", "H(p)", "≥ 0", 0,
+           "03_entropies#term-h-p", "Mean surprisal of the phrase's own sentences."),
+    Metric("h_s_idiom", "Synergy entropy", r"H_s", "Hₛ", "> H(p), or ∞", -1,
+           "03_entropies#term-h-s", "Mean surprisal of the excess. One context without excess makes it ∞."),
+    Metric("ratio_s_idiom", "Synergy entropy ratio", r"H_s/H(p)", "Hₛ/H(p)", "> 1, or ∞", -1,
+           "03_entropies#term-h-s", "The synergy entropy in units of the base entropy."),
+    Metric("h_s_log_idiom", "Log-space synergy", r"H_s^{\log}", "Hₛ log", "≥ 0", 1,
+           "03_entropies#term-h-s-log", "Nats gained over the better pool, with losses counted as 0."),
+    Metric("ratio_s_log_idiom", "Log-space synergy ratio", r"H_s^{\log}/H(p)", "Hₛ log/H(p)", "≥ 0", 1,
+           "03_entropies#term-h-s-log", "The headline ratio less 1."),
+    Metric("h_s_reg_idiom", "Regularised synergy entropy", r"H_s^{\mathrm{reg}}", "Hₛ reg", "> H(p)", -1,
+           "03_entropies#term-h-s-reg", "The synergy entropy, kept finite by a floor under the excess."),
+    Metric("ratio_s_reg_idiom", "Regularised synergy ratio", r"H_s^{\mathrm{reg}}/H(p)", "Hₛ reg/H(p)", "> 1",
+           -1, "03_entropies#term-h-s-reg", "The regularised entropy in units of the base entropy."),
+    Metric("syn_frac_idiom", "Synergistic fraction", r"f_{\mathrm{syn}}", "f syn", "0 to 1", 1,
+           "03_entropies#term-f-syn", "Share of contexts in which the phrase beats both pools."),
+]
+_SIGNED = Metric("h_s_log_signed_idiom", "Signed log-synergy", r"\bar s", "signed s", "any", 1,
+                 "03_entropies#term-h-s-log", "Nats gained over the better pool, with losses counted too.")
+_CONTROLS = [
+    Metric("s_slot", "Synergy in the slot", r"s_{\mathrm{slot}}", "s slot", "any", 1,
+           "controls#term-slot", "How much more expected the phrase itself is than its pool, in joint nats."),
+    Metric("s_continuation", "Synergy in the continuation", r"s_{\mathrm{cont}}", "s continuation", "any", 1,
+           "controls#term-slot", "How much better the phrase predicts what follows, in joint nats."),
+    Metric("s_foreign", "Synergy in foreign contexts", r"s_{\mathrm{foreign}}", "s foreign", "any", 1,
+           "controls#term-foreign", "Signed log-synergy in sentences written for other phrases."),
+    Metric("s_specific", "Context-specific synergy", r"s_{\mathrm{specific}}", "s specific", "any", 1,
+           "controls#term-foreign", "Signed log-synergy in the phrase's own sentences, less that elsewhere."),
+    *(metric for pool in ("head", "noun") for metric in (
+        Metric(f"s_{pool}_pool", f"Lead over the {pool} pool", rf"s_{{\mathrm{{{pool}}}}}", f"s {pool}",
+               "any", 1, "controls#term-alternatives", f"Signed log-synergy against the {pool} pool alone."),
+        Metric(f"s_{pool}_alternatives", f"Lead of the {pool} alternatives", rf"a_{{\mathrm{{{pool}}}}}",
+               f"{pool} alternatives", "any", 0, "controls#term-alternatives",
+               "Mean lead of an alternative over the rest of its pool, in its own sentence."),
+        Metric(f"rank_{pool}", f"Rank among the {pool} alternatives", rf"\mathrm{{rank}}_\mathrm{{{pool}}}",
+               f"{pool} rank", "≥ 1", -1, "controls#term-alternatives",
+               "1 when the phrase leads this pool by more than any of its members does."),
+    )),
+    Metric("s_over_alternatives", "Lead beyond the alternatives", r"s_{\mathrm{over}}", "s over alternatives",
+           "any", 1, "controls#term-alternatives", "The phrase's lead less its alternatives', over both pools."),
+]
+_SENSITIVITY = [
+    Metric(f"ratio_u_{key}", f"Headline ratio, {label}", rf"r_u^{{\text{{{label}}}}}", f"Hᵤ/H(p), {label}",
+           "≥ 1", 1, "controls#term-sensitivity", meaning)
+    for key, label, meaning in [
+        ("mean_log", "mean log", "Each pool is the mean of its members' log scores."),
+        ("max", "best member", "Each pool is as good as its best member."),
+        ("equal_pools", "equal pools", "Every pool is cut at random to the size of the study's smallest."),
+        ("equal_tokens", "equal tokens", "geo divides by the target's token count for every filler."),
+        ("parse", "parse weight", "Each sentence is weighted by the chance that its slot is verb and object."),
+    ]
+]
+_BASELINES = [
+    Metric("surprisal", "Phrase surprisal", r"-\log P(x \mid c_l)", "phrase surprisal", "≥ 0", 0,
+           "03_entropies#term-baselines", "Mean surprisal of the slot's own tokens, in nats."),
+    Metric("n_tokens", "Phrase length", r"n_x", "phrase tokens", "≥ 1", 0,
+           "03_entropies#term-baselines", "Mean number of tokens in the slot."),
+]
+# fmt: on
+
+METRICS = {metric.key: metric for metric in [*_REPORT, _SIGNED, *_CONTROLS, *_SENSITIVITY, *_BASELINES]}
+REPORTED = [metric.key for metric in _REPORT]
+CONTROLS = [metric.key for metric in _CONTROLS]
+SENSITIVITY = [metric.key for metric in _SENSITIVITY]
+BASELINES = [metric.key for metric in _BASELINES]
