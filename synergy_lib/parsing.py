@@ -1,0 +1,165 @@
+"""What a dependency parser adds: a verb's object, its form in context, and the parse weight ρ."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from . import english
+from .errors import SynergyError
+from .files import digest, write_text
+
+MODEL = "en_core_web_sm"
+BEAM = 16
+MIN_WEIGHT = 0.01
+MAX_OBJECT = 5  # Tokens from a verb to the head noun of its object.
+NOUNS = ("NN", "NNS", "NNP", "NNPS")
+MODIFIERS = ("DT", "PDT", "PRP$", "POS", "JJ", "JJR", "JJS", "CD", "HYPH")
+PERFECT = ("have", "has", "had", "having", "'ve", "’ve")
+
+
+class Token(NamedTuple):
+    """A token's text, offset, Penn tag, dependency label and the index of its head."""
+
+    text: str
+    start: int
+    tag: str
+    dep: str
+    head: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+Parse = list[Token]
+
+
+@cache
+def _pipeline() -> Any:
+    import spacy
+
+    if not spacy.util.is_package(MODEL):
+        raise SynergyError(
+            f"This needs spaCy's English parser: run `python -m spacy download {MODEL}`. A dataset "
+            "with brackets around every slot and a `form` column can be read without it."
+        )
+    return spacy.load(MODEL, exclude=["ner", "lemmatizer", "attribute_ruler", "senter"])
+
+
+def parse(sentences: Iterable[str]) -> Iterator[Parse]:
+    """Each sentence's tokens."""
+    for doc in _pipeline().pipe(sentences, batch_size=64):
+        yield [Token(t.text, t.idx, t.tag_, t.dep_, t.head.i) for t in doc]
+
+
+def _remembered(compute: Callable[[], list[Any]], *key: object) -> list[Any]:
+    """Loading spaCy takes seconds and a sweep reads its data in many processes, so results go to disk."""
+    path = (
+        Path(os.environ.get("SYNERGY_CACHE") or user_cache_path("synergy"))
+        / "parses"
+        / f"{digest(MODEL, *key)}.json"
+    )
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_text(encoding="utf-8"))
+    result = compute()
+    with suppress(OSError):
+        write_text(path, json.dumps(result))
+    return result
+
+
+def parse_cached(sentences: list[str]) -> dict[str, Parse]:
+    """The parse of each sentence. spaCy is loaded only the first time that this list is seen."""
+    parses = _remembered(lambda: list(parse(sentences)), Token._fields, sentences) if sentences else []
+    return {text: [Token(*t) for t in tokens] for text, tokens in zip(sentences, parses, strict=True)}
+
+
+def verb_object_spans(tokens: Parse) -> list[tuple[int, int]]:
+    """Character spans from a verb to the head noun of its object: by the parse, then by tags alone."""
+    parsed, guessed = [], []
+    for i, verb in enumerate(tokens):
+        if verb.tag not in english.TAGS and (verb.tag in MODIFIERS or not english.verb_lemmas(verb.text)):
+            continue
+        flat, last_noun = True, None
+        for token in tokens[i + 1 : i + 1 + MAX_OBJECT]:
+            if token.tag not in ("POS", "HYPH") and not english.WORD.search(token.text):
+                break
+            if token.head == i and token.dep == "dobj":
+                parsed.append((verb.start, token.end))
+            flat &= token.tag in NOUNS or (token.tag in MODIFIERS and not last_noun)
+            last_noun = token if flat and token.tag in NOUNS else last_noun
+        if last_noun:
+            guessed.append((verb.start, last_noun.end))
+    return parsed + guessed
+
+
+def _form_by_syntax(tokens: Parse, i: int) -> str | None:
+    """The form that the auxiliary, the subject or a coordinated verb demands of the verb at `i`."""
+    verb = tokens[i]
+    children = [token for token in tokens[:i] if token.head == i]
+    before = [token for token in tokens[:i] if not token.tag.startswith("RB")][-1:]
+    for aux in before + [token for token in reversed(children) if token.dep.startswith("aux")]:
+        if aux.text.lower() in PERFECT or (aux.text.lower() in ("'s", "’s") and aux.tag != "PRP"):
+            return "VBN"
+        if aux.text.lower() in ("'d", "’d"):  # "had" or "would": only the tagger can tell.
+            return "VBN" if verb.tag in ("VBN", "VBD") else "VB"
+        if aux.tag in ("MD", "TO") or aux.text.lower() in ("do", "does", "did", "please"):
+            return "VB"
+    subjects = [token for token in children if token.dep.startswith("nsubj")]
+    if not subjects and verb.dep == "conj" and verb.head < i and tokens[verb.head].tag in english.TAGS:
+        return _form_by_syntax(tokens, verb.head) or tokens[verb.head].tag
+    if not subjects:
+        return None if before else "VB"
+    if verb.dep == "ccomp" and set(english.verb_lemmas(tokens[verb.head].text)) & {
+        "let",
+        "make",
+        "help",
+        "watch",
+    }:
+        return "VB"
+    singular = subjects[-1].tag in ("NN", "NNP") or subjects[-1].text.lower() in ("he", "she", "it")
+    # "She cut" cannot be the present, which would be "cuts".
+    return "VBD" if singular and verb.dep != "ccomp" and verb.tag != "VBZ" else None
+
+
+def verb_form(tokens: Parse, start: int, tags: Sequence[str]) -> str:
+    """Which of `tags`, all spelt alike, the verb at offset `start` has. The first, with nothing to go on."""
+    for i, token in enumerate(tokens):
+        if token.start == start:
+            # With an object and no auxiliary, what the tagger takes for a participle is a past tense.
+            tagged = "VBD" if token.tag == "VBN" and "VBD" in tags else token.tag
+            return next(tag for tag in (_form_by_syntax(tokens, i) or tagged, tagged, tags[0]) if tag in tags)
+    return tags[0]
+
+
+def _beam_weights(slots: list[tuple[str, int, int]]) -> Iterator[float]:
+    nlp = _pipeline()
+    parser = nlp.get_pipe("parser")
+    docs = nlp.pipe((sentence for sentence, _, _ in slots), batch_size=64, disable=["tagger", "parser"])
+    for doc, (_, start, end) in zip(docs, slots, strict=True):
+        slot = [token.i for token in doc if start <= token.idx < end]
+        (beam,) = parser.beam_parse([doc], beam_width=BEAM)
+        yield sum(
+            float(probability)
+            for probability, arcs in parser.moves.get_beam_parses(beam)
+            if any(head in slot[:1] and child in slot and label == "dobj" for head, child, label in arcs)
+        )
+
+
+def parse_weight(sentences: Iterable[str], starts: Iterable[int], ends: Iterable[int]) -> np.ndarray:
+    """ρ, the probability that each slot is a verb with its object, floored at MIN_WEIGHT.
+
+    It is the share of the parser's beam in which the slot's first word has its direct object in the slot.
+    """
+    slots = [(text, int(start), int(end)) for text, start, end in zip(sentences, starts, ends, strict=True)]
+    distinct = sorted(set(slots))
+    weights = dict(
+        zip(distinct, _remembered(lambda: list(_beam_weights(distinct)), BEAM, distinct), strict=True)
+    )
+    return np.clip([weights[slot] for slot in slots], MIN_WEIGHT, 1.0)

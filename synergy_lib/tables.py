@@ -1,0 +1,187 @@
+"""Tables as spreadsheets save them: TSV, CSV and xlsx."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from .errors import SynergyError
+from .files import atomic
+
+Source: TypeAlias = str | Path | pd.DataFrame
+Columns = Mapping[str, tuple[str, ...]]
+
+MAX_ROWS = 200_000
+HEADER_WITHIN = 50
+# A spreadsheet would run such a cell. An apostrophe in front keeps it text, and we drop it on reading.
+FORMULA = r"(?='*[=+\-@])"
+# A quotation mark where a program that quotes its cells would never leave one.
+BARE_QUOTE = re.compile(r'(?:^|\t)(?:[^"\t]+"[^"\t]+"|"[^"\t]+"[^"\t\r\n]|"[^"\t]*\t)')
+
+
+def name_of(source: Source) -> str:
+    """What messages call a table."""
+    return "the table" if isinstance(source, pd.DataFrame) else str(source)
+
+
+def tidy(cell: object) -> str:
+    """A cell's text with single spaces, composed accents and no invisible characters."""
+    text = "" if cell is None else re.sub("[\u200b\ufeff\xad]", "", str(cell))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read `path` into advice."""
+    try:
+        yield
+    except UnicodeError:
+        raise SynergyError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx in Excel, or with the "
+            "character set 'Unicode (UTF-8)' in LibreOffice or a text editor."
+        ) from None
+    except OSError as error:
+        raise SynergyError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _quotes_cells(path: Path) -> bool:
+    """Excel and LibreOffice quote the cells of a TSV file. Google Sheets and people do not."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        if any(BARE_QUOTE.search(line) for line in file if '"' in line):
+            return False
+        file.seek(0)
+        try:
+            return not any("\t" in "".join(row) for row in csv.reader(file, delimiter="\t", strict=True))
+        except csv.Error:
+            return False
+
+
+def _text_rows(path: Path, delimiter: str) -> Iterator[list[str]]:
+    bare = delimiter == "\t" and not _quotes_cells(path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+        rows = csv.reader(file, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        try:
+            for row in rows:
+                if any("\0" in cell for cell in row):
+                    raise UnicodeError
+                yield row
+        except csv.Error as error:
+            raise _Malformed(
+                f"{path}, line {rows.line_num}: {error}. Look for a stray quotation mark or a huge "
+                "cell here or above, or save the table from a spreadsheet."
+            ) from None
+
+
+class _Malformed(SynergyError):
+    """Quoting that makes no sense with this delimiter."""
+
+
+def _sheets(path: Path) -> list[Iterator[Any]]:
+    import openpyxl
+
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            for sheet in book:
+                sheet.reset_dimensions()
+            return [iter(list(sheet.values)) for sheet in book if sheet.sheet_state == "visible"]
+    except OSError:
+        raise
+    except Exception as error:  # A damaged workbook fails in zipfile, the XML parser or openpyxl.
+        raise SynergyError(f"{path} is not a readable workbook ({error}). Save it again as .xlsx.") from None
+
+
+def _readings(source: Source) -> list[Iterator[Any]]:
+    """Each way to see the source as rows of cells. The right one has the header."""
+    if isinstance(source, pd.DataFrame):
+        return [iter([list(source.columns), *source.astype(object).where(source.notna(), "").to_numpy()])]
+    path = Path(source)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise SynergyError(f"{path}: save this spreadsheet as .xlsx or as 'CSV UTF-8'.")
+    return _sheets(path) if path.suffix.lower() == ".xlsx" else [_text_rows(path, d) for d in "\t,;"]
+
+
+def _header(row: Iterable[object], columns: Columns) -> dict[str, list[int]]:
+    """Where each column stands in `row`, under the first of its names that is there."""
+    cells = [tidy(cell).casefold() for cell in row]
+    names = {key: next((n for n in (key, *aliases) if n in cells), None) for key, aliases in columns.items()}
+    return {key: [i for i, cell in enumerate(cells) if cell == n] for key, n in names.items() if n}
+
+
+def records(source: Source, columns: Columns, optional: Collection[str] = ()) -> Iterator[dict[str, Any]]:
+    """Stream the rows under the header: `row` (its number in a spreadsheet) and each column's text."""
+    name, required = name_of(source), [key for key in columns if key not in optional]
+    with reading(Path(name)):
+        found, nearest = [], set[str]()
+        for rows in map(enumerate, _readings(source)):
+            try:
+                for _, row in islice(rows, HEADER_WITHIN):
+                    places = _header(row, columns)
+                    nearest = max(nearest, set(places), key=len)
+                    if places.keys() >= set(required):
+                        found.append((len(row), places, rows))
+                        break
+            except _Malformed:
+                continue
+        if not found:
+            missing = ", ".join(repr(key) for key in required if key not in nearest)
+            raise SynergyError(f"{name}: no column {missing}. The header must name: {', '.join(required)}.")
+        if len(found) > 1 and name.lower().endswith(".xlsx"):
+            raise SynergyError(f"{name} has {len(found)} sheets with these columns. Keep one to a file.")
+        width, places, rows = max(found, key=lambda reading: reading[0])
+        if twice := [key for key, at in places.items() if len(at) > 1]:
+            raise SynergyError(f"{name} has two columns called {twice[0]!r}. Rename one.")
+        for index, row in rows:
+            if any(map(tidy, row[width:])) and isinstance(row, list):
+                raise SynergyError(
+                    f"{name}, row {index + 1}: more cells than the header has. Put quotation marks around "
+                    "a cell that holds the separator, or give the extra column a name."
+                )
+            cells = {key: tidy(row[at]) for key, (at,) in places.items() if at < len(row)}
+            repeats_header = all(cells.get(key, "").casefold() in (key, *columns[key]) for key in places)
+            if any(cells.values()) and not repeats_header:
+                text = {key: re.sub(f"^'{FORMULA}", "", cells.get(key, "")) for key in columns}
+                yield {"row": index + 1, **text}
+
+
+def read_table(source: Source, columns: Columns, optional: Collection[str] = ()) -> pd.DataFrame:
+    """The named columns as text, plus `row`. `columns` maps each name to its other accepted headers.
+
+    An optional column that is absent comes back as empty strings.
+    """
+    rows = list(islice(records(source, columns, optional), MAX_ROWS + 1))
+    if not rows:
+        raise SynergyError(f"{name_of(source)} has no rows under its header.")
+    if len(rows) > MAX_ROWS:
+        raise SynergyError(f"{name_of(source)} has more than {MAX_ROWS:,} rows, the limit. Split it.")
+    return pd.DataFrame(rows)
+
+
+def check_new(path: Path) -> None:
+    """Refuse a path where no table can be written, or where one would replace a file."""
+    if path.suffix.lower() not in (".tsv", ".csv", ".xlsx"):
+        raise SynergyError(f"{path}: the name must end in .tsv, .csv or .xlsx.")
+    if path.exists():
+        raise SynergyError(f"{path} already exists and is never overwritten. Choose another name.")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a new table whose cells stay text in a spreadsheet and read back unchanged."""
+    check_new(path)
+    table = table.astype(str).map(lambda cell: re.sub(f"^{FORMULA}", "'", cell))
+    try:
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            if path.suffix.lower() == ".xlsx":
+                table.replace(r"[\x00-\x1f]", " ", regex=True).to_excel(file, index=False, engine="openpyxl")
+            elif path.suffix.lower() == ".csv":
+                table.to_csv(file, index=False, encoding="utf-8-sig")  # Excel needs the mark to see UTF-8.
+            else:
+                table.to_csv(file, index=False, sep="\t", lineterminator="\n")
+    except OSError as error:
+        raise SynergyError(f"Cannot write {path}: {error.strerror}.") from None
