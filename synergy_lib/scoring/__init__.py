@@ -1,0 +1,17 @@
+"""Log-probabilities of sentences. The parts, in the order that a sentence meets them:
+
+scorer      the public class
+checkpoint  which model is meant: its files, its fingerprint, its tokenizer's conventions
+cache       scores on disk
+cluster     shards of sentences on Dask workers
+engine      loads the weights and runs batches
+packing     sentences as a trie of tokens
+forward     the packed and the plain forward pass
+guard       whether the two agree on this model
+
+Only the last three and the engine need the weights or torch, and a fully cached call imports none of those.
+"""
+
+from .scorer import Scorer
+
+__all__ = ["Scorer"]

@@ -1,0 +1,151 @@
+"""Which model is meant: its exact files, and what is known about it without its weights."""
+
+import re
+import time
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ..errors import SynergyError
+from ..files import digest, file_digest
+from .cache import remembered
+
+END_OF_TEXT = "<|endoftext|>"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A hub model at one commit, or a local folder whose `revision` is a digest of its files."""
+
+    id: str
+    revision: str
+    local: bool
+    trust_remote_code: bool
+
+    @property
+    def identity(self) -> str:
+        """A digest of the weights, the tokenizer and the code that runs them."""
+        code = (self.trust_remote_code, version("transformers"), version("tokenizers"))
+        return digest(None if self.local else self.id, self.revision, code)
+
+    def load(self, auto_class: str, **options: Any) -> Any:
+        """One of transformers' Auto classes, from exactly these files."""
+        import transformers
+
+        options |= {"trust_remote_code": self.trust_remote_code}
+        if not self.local:
+            options["revision"] = self.revision
+        try:
+            return getattr(transformers, auto_class).from_pretrained(self.id, **options)
+        except Exception as error:  # each file format has its own exception for a damaged file
+            raise SynergyError(f"Model {self.id!r} cannot be loaded: {error}") from error
+
+
+def resolve(model: str, revision: str | None, trust_remote_code: bool, cache: bool) -> Checkpoint:
+    """Pin a hub id or a folder to its content. A hub model seen before needs no network."""
+    folder = Path(model).expanduser()
+    # A folder that merely shares a hub id's name, such as one of results, does not hide that model.
+    if (folder / "config.json").is_file():
+        if revision is not None:
+            raise SynergyError(f"Model {model!r} is a local folder, which has no revision {revision!r}.")
+        return Checkpoint(str(folder.resolve()), folder_digest(folder, cache), True, trust_remote_code)
+    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model):
+        raise SynergyError(
+            f"Unknown model {model!r}: not a Hugging Face id, nor a folder with a config.json."
+        )
+    pinned = revision is not None and re.fullmatch("[0-9a-f]{40}", revision)
+    return Checkpoint(model, str(revision) if pinned else _commit(model, revision), False, trust_remote_code)
+
+
+def _commit(model: str, revision: str | None) -> str:
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json", revision=revision)
+        if not isinstance(config, str):
+            config = hf_hub_download(model, "config.json", revision=revision)
+    except errors.GatedRepoError as error:
+        raise SynergyError(
+            f"Model {model!r} is gated. Accept its licence at https://huggingface.co/{model}, "
+            "then run `hf auth login`."
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise SynergyError(f"Model {model!r} has no revision {revision!r}.") from error
+    except (OSError, ValueError) as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise SynergyError(
+            f"Unknown model {model!r}: no folder of that name has a config.json, and Hugging Face does not "
+            f"supply it ({cause}). Check the name, the network and, if it is private or gated, `hf auth login`."
+        ) from error
+    return Path(config).parent.name
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files of a local model, less its notes and its training state."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.is_file() and path.name[0] != "." and path.suffix not in {".md", ".log", ".pt", ".pth"}
+    )
+
+
+def folder_digest(folder: Path, cache: bool = True) -> str:
+    """A digest of a local model's content. Files are read again only after they have been touched."""
+    digests = {}
+    for path in model_files(folder):
+        stat = path.stat()
+        stamp = (str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        # Timestamps are coarse: a file written just now can change again and keep its stamp.
+        settled = time.time() - stat.st_ctime > 2
+        digests[path.name] = _stamped_digest(stamp, cache) if settled else file_digest(path)
+    return digest(digests)
+
+
+@lru_cache
+def _stamped_digest(stamp: tuple, cache: bool) -> str:
+    return remembered(stamp, partial(file_digest, Path(stamp[0])), cache)
+
+
+@lru_cache(maxsize=1)
+def tokenizer(checkpoint: Checkpoint) -> Any:
+    """The model's tokenizer."""
+    return checkpoint.load("AutoTokenizer")
+
+
+def conventions(checkpoint: Checkpoint) -> dict[str, Any]:
+    """Refuse a model that is not causal. Of any other, give its `window` in tokens, and these token ids:
+
+    `added`, which its tokenizer puts before a text; `bos`, for when a BOS is forced; and `opener`, which
+    goes before a sentence whose first token must be scored.
+    """
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
+
+    config = checkpoint.load("AutoConfig")
+    name = f"Model {checkpoint.id!r} ({config.model_type})"
+    need = "Scoring needs a causal language model, such as gpt2."
+    if config.is_encoder_decoder:
+        raise SynergyError(f"{name} is an encoder-decoder model. {need}")
+    decoder = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
+    if type(config) in MODEL_FOR_MASKED_LM_MAPPING and not decoder:
+        raise SynergyError(f"{name} is a masked language model. {need}")
+    if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING and not hasattr(config, "auto_map"):
+        raise SynergyError(f"{name} does not predict the next token. {need}")
+
+    tokens = tokenizer(checkpoint)
+    bare, full = tokens.encode("a b", add_special_tokens=False), tokens.encode("a b")
+    if not (tokens.is_fast and bare):
+        raise SynergyError(f"{name} needs a tokenizer.json, to tell which characters each token covers.")
+    added = next(full[:start] for start in range(len(full)) if full[start : start + len(bare)] == bare)
+    # A chat model's EOS ends a turn, whereas the documents it was trained on follow END_OF_TEXT.
+    end = tokens.get_added_vocab().get(END_OF_TEXT, tokens.eos_token_id)
+    known = [token for token in (tokens.bos_token_id, end) if token is not None]
+    text = config.get_text_config()
+    window = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", None)
+    return {
+        "window": window if window and window > 0 else None,
+        "added": added,
+        "bos": added or known[:1],
+        "opener": added or known[-1:],
+    }
