@@ -61,7 +61,8 @@ _CONTROLS = [
                "1 when the phrase leads this pool by more than any of its members does."),
     )),
     Metric("s_over_alternatives", "Lead beyond the alternatives", r"s_{\mathrm{over}}", "s over alternatives",
-           "any", 1, "controls#term-alternatives", "The phrase's lead less its alternatives', over both pools."),
+           "any", 1, "controls#term-alternatives",
+           "The phrase's lead less its alternatives', in both pools."),
 ]
 _SENSITIVITY = [
     Metric(f"ratio_u_{key}", f"Headline ratio, {label}", rf"r_u^{{\text{{{label}}}}}", f"Hᵤ/H(p), {label}",
@@ -71,7 +72,7 @@ _SENSITIVITY = [
         ("max", "best member", "Each pool is as good as its best member."),
         ("equal_pools", "equal pools", "Every pool is cut at random to the size of the study's smallest."),
         ("equal_tokens", "equal tokens", "geo divides by the target's token count for every filler."),
-        ("parse", "parse weight", "Each sentence is weighted by the chance that its slot is verb and object."),
+        ("parse", "parse weight", "Sentences are weighted by the chance that the slot is verb and object."),
     ]
 ]
 _BASELINES = [

@@ -53,5 +53,5 @@ def library_digest() -> str:
     """Changes with this library's code, and with the versions of the packages that compute for it."""
     home = Path(__file__).parent
     return digest(
-        packages(), [file_digest(path) for path in sorted([*home.glob("*.py"), *home.glob("assets/*")])]
+        packages(), [file_digest(path) for path in sorted([*home.rglob("*.py"), *home.glob("assets/*")])]
     )
