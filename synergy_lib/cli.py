@@ -40,6 +40,13 @@ def _check(args: argparse.Namespace) -> int:
     return 0 if ok else 1
 
 
+def _mine(args: argparse.Namespace) -> int:
+    from .mining import mine
+
+    print(mine(**{key: value for key, value in vars(args).items() if key != "action" and value is not None}))
+    return 0
+
+
 def _init(args: argparse.Namespace) -> int:
     from .scaffold import init
 
@@ -66,6 +73,24 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", _check, "Say what was read from datasets, and what is wrong with them.")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE")
     check.add_argument("--write", type=Path, metavar="OUT", help="save a copy with slots and forms marked")
+
+    mine = command("mine", _mine, "Build a dataset from a list of English verb phrases and a corpus.")
+    mine.add_argument("phrases", metavar="PHRASES", help="one to a line, or a table with a phrase column")
+    mine.add_argument("corpora", nargs="+", metavar="CORPUS", help="plain text, a table or MAGPIE's .jsonl")
+    mine.add_argument("-o", "--out", required=True, metavar="OUT.tsv", help="the dataset to write")
+    mine.add_argument("--controls", metavar="OUT.tsv", help="also write literal phrases with the same verbs")
+    mine.add_argument("--sense", help="figurative (default), literal or any, where the corpus has labels")
+    for flag, about in {
+        "--contexts": "most contexts for a phrase (default: 10)",
+        "--min-contexts": "leave out a phrase with fewer (default: 1)",
+        "--pool": "alternatives in each pool (default: 10)",
+        "--max-words": "skip longer sentences (default: 40)",
+        "--seed": "for drawing contexts (default: 0)",
+    }.items():
+        mine.add_argument(flag, type=int, metavar="N", help=about)
+    mine.add_argument(
+        "--masked-model", metavar="ID", help="tops up pools (default: roberta-base; '' for none)"
+    )
 
     init = command("init", _init, "Make a study folder. Nothing is overwritten.")
     init.add_argument("folder", type=Path, metavar="DIR")

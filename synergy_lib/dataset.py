@@ -38,6 +38,11 @@ class Dataset:
     left_out: pd.DataFrame
 
 
+def is_medial(right: str) -> bool:
+    """Whether a word follows the slot. Punctuation alone makes a context final."""
+    return any(map(str.isalnum, right))
+
+
 def _split(row: Row) -> Row:
     """The row with a standard condition, and its sentence cut at the brackets."""
     condition = CONDITIONS.get(re.sub(r"[-_ ]", "", row["condition"].casefold()))
@@ -117,7 +122,7 @@ def survey(source: Source) -> tuple[Dataset, pd.DataFrame]:
             elif row["condition"] != "idiom" and row["filler"].casefold() in targets:
                 reject(row, "the alternative equals the target")
             else:
-                kept[key] = row | {"medial": bool(re.search(r"[^\W_]", row["right"])), "english": verbal}
+                kept[key] = row | {"medial": is_medial(row["right"]), "english": verbal}
         placed += kept.values()
         for row, gap in _pool_gaps([*kept.values()] or [rows[0] | {"condition": ""}]):
             reject(row, f"{name!r} {gap}", fatal=True)

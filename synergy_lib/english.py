@@ -3,7 +3,8 @@
 import csv
 import gzip
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,12 +20,13 @@ POSSESSIVE_OF = {
     "we": "our",
     "they": "their",
 }
+POSSESSIVES = tuple(POSSESSIVE_OF.values())
 PREPOSITIONS = "on|in|into|to|at|by|of|off|up|down|over|under|for|from|with"
 PLACEHOLDER = re.compile(r"\b(?:one|someone|somebody)['’]s\b")
 POSSESSOR = re.compile(
     # A genitive of any length ("the old man's"), which stops at a preposition, or a pronoun.
     rf"(?<!\S)(?:(?:(?!(?:{PREPOSITIONS}) )\S+ )*?\S+(?:['’]s|s['’])"
-    rf"|{'|'.join(POSSESSIVE_OF.values())})(?= \w)(?! (?:a|an|the) )",
+    rf"|{'|'.join(POSSESSIVES)})(?= \w)(?! (?:a|an|the) )",
     re.IGNORECASE,
 )
 # (past, participle) where lemminflect's table is wrong, or puts a rare spelling first.
@@ -38,7 +40,8 @@ USUAL = {
     "wake": ("woke", "woken"),
     "weave": ("wove/weaved", "woven"),
 }
-MISSPELT = ("annexe", "develope", "gell", "lassoo")
+# Lemmas that share forms with a far commoner verb.
+UNLIKELY = ("annexe", "develope", "gell", "lassoo", "putt")
 
 
 @cache
@@ -85,17 +88,23 @@ def _lemmas(word_class: str) -> dict[str, list[str]]:
     return lemmas
 
 
-@cache
+@lru_cache(50_000)
 def verb_lemmas(word: str) -> list[str]:
     """The known verbs that have this form: "saw" gives saw and see."""
     word = word.lower()
-    lemmas = [lemma for lemma in _lemmas("verb").get(word, []) if lemma not in MISSPELT]
+    lemmas = [lemma for lemma in _lemmas("verb").get(word, []) if lemma not in UNLIKELY]
 
     def rank(lemma: str) -> tuple[bool, bool, int]:
         usual = any(words[:1] == [word] for words in spellings(lemma).values())
         return lemma != word, not usual or "-" in lemma, -len(lemma)
 
     return sorted(lemmas, key=rank)
+
+
+def readings(word: str, lemmas: Sequence[str]) -> dict[str, str]:
+    """Each tag that `word` can have, in the order of TAGS, with the first of `lemmas` that allows it."""
+    found = {tag: lemma for lemma in reversed(lemmas) for tag in tags_of(word, lemma)}
+    return {tag: found[tag] for tag in TAGS if tag in found}
 
 
 def guess_lemma(word: str) -> str:

@@ -1,19 +1,14 @@
 """What a dependency parser adds: a verb's object, its form in context, and the parse weight ρ."""
 
-import json
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from . import english
 from .errors import SynergyError
-from .files import digest, write_text
+from .scoring.cache import remembered
 
 MODEL = "en_core_web_sm"
 BEAM = 16
@@ -59,24 +54,11 @@ def parse(sentences: Iterable[str]) -> Iterator[Parse]:
         yield [Token(t.text, t.idx, t.tag_, t.dep_, t.head.i) for t in doc]
 
 
-def _remembered(compute: Callable[[], list[Any]], *key: object) -> list[Any]:
-    """Loading spaCy takes seconds and a sweep reads its data in many processes, so results go to disk."""
-    path = (
-        Path(os.environ.get("SYNERGY_CACHE") or user_cache_path("synergy"))
-        / "parses"
-        / f"{digest(MODEL, *key)}.json"
-    )
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_text(encoding="utf-8"))
-    result = compute()
-    with suppress(OSError):
-        write_text(path, json.dumps(result))
-    return result
-
-
 def parse_cached(sentences: list[str]) -> dict[str, Parse]:
-    """The parse of each sentence. spaCy is loaded only the first time that this list is seen."""
-    parses = _remembered(lambda: list(parse(sentences)), Token._fields, sentences) if sentences else []
+    """Each sentence's parse, kept on disk: spaCy takes seconds to load, and a sweep has many processes."""
+    parses = (
+        remembered([MODEL, Token._fields, sentences], lambda: list(parse(sentences))) if sentences else []
+    )
     return {text: [Token(*t) for t in tokens] for text, tokens in zip(sentences, parses, strict=True)}
 
 
@@ -84,11 +66,14 @@ def verb_object_spans(tokens: Parse) -> list[tuple[int, int]]:
     """Character spans from a verb to the head noun of its object: by the parse, then by tags alone."""
     parsed, guessed = [], []
     for i, verb in enumerate(tokens):
-        if verb.tag not in english.TAGS and (verb.tag in MODIFIERS or not english.verb_lemmas(verb.text)):
+        modifier = verb.tag in MODIFIERS and tokens[i - 1].text != "to"
+        if verb.tag not in english.TAGS and (modifier or not english.verb_lemmas(verb.text)):
             continue
         flat, last_noun = True, None
         for token in tokens[i + 1 : i + 1 + MAX_OBJECT]:
-            if token.tag not in ("POS", "HYPH") and not english.WORD.search(token.text):
+            if token.tag not in ("POS", "HYPH") and (
+                token.tag == "CC" or not english.WORD.search(token.text)
+            ):
                 break
             if token.head == i and token.dep == "dobj":
                 parsed.append((verb.start, token.end))
@@ -96,7 +81,7 @@ def verb_object_spans(tokens: Parse) -> list[tuple[int, int]]:
             last_noun = token if flat and token.tag in NOUNS else last_noun
         if last_noun:
             guessed.append((verb.start, last_noun.end))
-    return parsed + guessed
+    return parsed + sorted(guessed, key=lambda span: span[1] - span[0])
 
 
 def _form_by_syntax(tokens: Parse, i: int) -> str | None:
@@ -125,7 +110,10 @@ def _form_by_syntax(tokens: Parse, i: int) -> str | None:
         return "VB"
     singular = subjects[-1].tag in ("NN", "NNP") or subjects[-1].text.lower() in ("he", "she", "it")
     # "She cut" cannot be the present, which would be "cuts".
-    return "VBD" if singular and verb.dep != "ccomp" and verb.tag != "VBZ" else None
+    if singular:
+        return "VBD" if verb.dep != "ccomp" and verb.tag != "VBZ" else None
+    others = {token.tag for token in tokens if token is not verb}
+    return "VBP" if others & {"VBP", "VBZ"} and "VBD" not in others and verb.tag != "VB" else None
 
 
 def verb_form(tokens: Parse, start: int, tags: Sequence[str]) -> str:
@@ -160,6 +148,6 @@ def parse_weight(sentences: Iterable[str], starts: Iterable[int], ends: Iterable
     slots = [(text, int(start), int(end)) for text, start, end in zip(sentences, starts, ends, strict=True)]
     distinct = sorted(set(slots))
     weights = dict(
-        zip(distinct, _remembered(lambda: list(_beam_weights(distinct)), BEAM, distinct), strict=True)
+        zip(distinct, remembered([MODEL, BEAM, distinct], lambda: list(_beam_weights(distinct))), strict=True)
     )
     return np.clip([weights[slot] for slot in slots], MIN_WEIGHT, 1.0)

@@ -60,6 +60,14 @@ def citation(name: str) -> tuple[str, str]:
     return first, " ".join(rest)
 
 
+def placeholder(name: str) -> str:
+    """ "one's" or "someone's" if the phrase's possessor varies, and "" if it has none or a fixed one."""
+    rest = citation(name)[1]
+    if generic := english.PLACEHOLDER.search(rest):
+        return generic[0].replace("’", "'")
+    return "one's" if set(rest.split()[:-1]) & set(english.POSSESSIVES) else ""
+
+
 def as_english(name: str, rows: Sequence[Row]) -> Phrase | None:
     """The phrase as an English verb phrase, or None if its words or form labels rule that out."""
     first, rest = citation(name)
@@ -69,12 +77,7 @@ def as_english(name: str, rows: Sequence[Row]) -> Phrase | None:
     tagged = 2 * sum(labels) >= len(labels) > 0
     if not words or (labels and not tagged) or not (lemmas or (tagged and english.is_noun(words[-1]))):
         return None
-    owner = POSSESSOR.search(rest)
-    if owner and (generic := english.PLACEHOLDER.fullmatch(owner[0])):
-        placeholder = generic[0].replace("’", "'")
-    else:
-        placeholder = "one's" if owner and owner[0] in english.POSSESSIVE_OF.values() else ""
-    return Phrase(lemmas[0] if lemmas else first, words, placeholder)
+    return Phrase(lemmas[0] if lemmas else first, words, placeholder(name))
 
 
 def is_verbal(name: str, phrase: Phrase, rows: Sequence[Row], parses: Mapping[str, Parse]) -> bool:
@@ -132,6 +135,9 @@ def _find(text: str, condition: str, phrase: Phrase, parse: Parse) -> list[str]:
         bare = re.fullmatch(r"[a-z]+( [\w'’-]+){1,3}", text) and english.verb_lemmas(text.split()[0])
         found = [(0, len(text))] * bool(bare) + parsing.verb_object_spans(parse)
         spans = [(start, end) for start, end in found if not _mismatch(text[start:end], condition, phrase)]
+        # The noun must head the object: "have an air filter" is no alternative to "clear the air".
+        ends = {end for _, end in spans if english.singular(text[:end].split()[-1]) == phrase.words[-1]}
+        spans = [span for span in spans if condition == "head" or span[1] in ends]
         if not spans and _target_spans(text, phrase):
             raise Unplaced("the alternative equals the target")
     if not spans:
@@ -148,7 +154,7 @@ def needs_parse(row: Row) -> bool:
         return row["condition"] != "idiom" or not row["form"]
     left, slot, right = row["parts"]
     verb = slot.split()[0]
-    readings = [tag for lemma in english.verb_lemmas(verb) for tag in english.tags_of(verb, lemma)]
+    readings = english.readings(verb, english.verb_lemmas(verb))
     return not row["form"] and len(readings) != 1 and bool(left or right)
 
 
@@ -162,12 +168,8 @@ def place_english(row: Row, phrase: Phrase, parse: Parse) -> Row:
         raise Unplaced("a bracket stands inside a word")
     verb, _, rest = (slot.lower() if slot.isupper() else slot).partition(" ")
     lemmas = english.verb_lemmas(verb) if condition == "noun" else [phrase.verb]
-    readings = {
-        tag: lemma
-        for lemma in reversed(lemmas or [english.guess_lemma(verb)])
-        for tag in english.tags_of(verb, lemma)
-    }
-    tags = [tag for tag in TAGS if tag in readings]
+    readings = english.readings(verb, lemmas or [english.guess_lemma(verb)])
+    tags = list(readings)
     if not tags:
         raise Unplaced(f"the slot must start with a verb, and {verb!r} is not a known form of one")
     if form and form not in tags and (left or right):

@@ -5,22 +5,23 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from .errors import SynergyError
-from .files import atomic
+from .files import atomic, csv_text, write_text
 
 Source: TypeAlias = str | Path | pd.DataFrame
 Columns = Mapping[str, tuple[str, ...]]
 
+SUFFIXES = (".tsv", ".csv", ".xlsx")
 MAX_ROWS = 200_000
 HEADER_WITHIN = 50
-# A spreadsheet would run such a cell. An apostrophe in front keeps it text, and we drop it on reading.
-FORMULA = r"(?='*[=+\-@])"
+# The apostrophe that `csv_text` puts before a cell that a spreadsheet would run.
+GUARD = re.compile(r"^'(?=[=+\-@])")
 # A quotation mark where a program that quotes its cells would never leave one.
 BARE_QUOTE = re.compile(r'(?:^|\t)(?:[^"\t]+"[^"\t]+"|"[^"\t]+"[^"\t\r\n]|"[^"\t]*\t)')
 
@@ -32,7 +33,7 @@ def name_of(source: Source) -> str:
 
 def tidy(cell: object) -> str:
     """A cell's text with single spaces, composed accents and no invisible characters."""
-    text = "" if cell is None else re.sub("[\u200b\ufeff\xad]", "", str(cell))
+    text = "" if cell is None else re.sub("[\x01-\x08\x0e-\x1b\xad\u200b\ufeff]", "", str(cell))
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
@@ -146,7 +147,7 @@ def records(source: Source, columns: Columns, optional: Collection[str] = ()) ->
             cells = {key: tidy(row[at]) for key, (at,) in places.items() if at < len(row)}
             repeats_header = all(cells.get(key, "").casefold() in (key, *columns[key]) for key in places)
             if any(cells.values()) and not repeats_header:
-                text = {key: re.sub(f"^'{FORMULA}", "", cells.get(key, "")) for key in columns}
+                text = {key: GUARD.sub("", cells.get(key, "")) for key in columns}
                 yield {"row": index + 1, **text}
 
 
@@ -165,7 +166,7 @@ def read_table(source: Source, columns: Columns, optional: Collection[str] = ())
 
 def check_new(path: Path) -> None:
     """Refuse a path where no table can be written, or where one would replace a file."""
-    if path.suffix.lower() not in (".tsv", ".csv", ".xlsx"):
+    if path.suffix.lower() not in SUFFIXES:
         raise SynergyError(f"{path}: the name must end in .tsv, .csv or .xlsx.")
     if path.exists():
         raise SynergyError(f"{path} already exists and is never overwritten. Choose another name.")
@@ -174,14 +175,13 @@ def check_new(path: Path) -> None:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a new table whose cells stay text in a spreadsheet and read back unchanged."""
     check_new(path)
-    table = table.astype(str).map(lambda cell: re.sub(f"^{FORMULA}", "'", cell))
     try:
-        with atomic(path) as scratch, scratch.open("wb") as file:
-            if path.suffix.lower() == ".xlsx":
-                table.replace(r"[\x00-\x1f]", " ", regex=True).to_excel(file, index=False, engine="openpyxl")
-            elif path.suffix.lower() == ".csv":
-                table.to_csv(file, index=False, encoding="utf-8-sig")  # Excel needs the mark to see UTF-8.
-            else:
-                table.to_csv(file, index=False, sep="\t", lineterminator="\n")
+        if path.suffix.lower() != ".xlsx":
+            write_text(path, csv_text(table, "," if path.suffix.lower() == ".csv" else "\t"))
+            return
+        with atomic(path) as scratch, scratch.open("wb") as file, pd.ExcelWriter(file, "openpyxl") as book:
+            table.to_excel(book, index=False)
+            for cell in chain.from_iterable(book.book.active):
+                cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type
     except OSError as error:
         raise SynergyError(f"Cannot write {path}: {error.strerror}.") from None
