@@ -15,7 +15,7 @@ dependencies:
   - plotly >=7.1,<8
   - jinja2 >=3.1,<4
   - quarto >=1.9.38,<1.10
-  - katex >=0.16.9,<0.17
+  - markdown-it-py >=3,<5
   # Scoring
   - pytorch >=2.13,<2.15
   - transformers >=5.17,<6

@@ -9,8 +9,6 @@ from .errors import SynergyError
 
 
 def _run(args: argparse.Namespace) -> int:
-    from filelock import FileLock
-
     from . import scaffold, site, sweep, verdicts
 
     results = sweep.run(args.params, args.scheduler)
@@ -27,9 +25,15 @@ def _run(args: argparse.Namespace) -> int:
         print(sweep.explain(manifest["failures"], results.folder), file=sys.stderr)
     print(f"\n{verdicts.headline(results.summary)}\nResults: {results.folder}", flush=True)
     if not args.no_site:
-        with FileLock(root / "results/.site.lock"):
-            print(site.missing_tools() or f"Site: {site.render(root) / 'index.html'}")
+        print(site.missing_tools() or f"Site: {site.render(root) / 'index.html'}")
     return 1 if manifest["failures"] else 0
+
+
+def _site(args: argparse.Namespace) -> int:
+    from . import params, site
+
+    print(f"Site: {site.render(params.find_study('.')[0]) / 'index.html'}")
+    return 0
 
 
 def _check(args: argparse.Namespace) -> int:
@@ -69,6 +73,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("params", nargs="?", default="params/default.yml", help="default: %(default)s")
     run.add_argument("--no-site", action="store_true", help="write the results only")
     run.add_argument("--scheduler", metavar="ADDRESS", help="score on the workers of this Dask cluster")
+
+    command("site", _site, "Render the site from the last sweep, as `quarto render` does.")
 
     check = command("check", _check, "Say what was read from datasets, and what is wrong with them.")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE")

@@ -97,7 +97,8 @@ class Params(_Strict):
     def scorer(self, model: Model, root: Path, scheduler: str | None = None) -> Scorer:
         """The model's scorer. A local folder is looked for in the study folder `root`."""
         folder = locate(root, model.id)
-        options = model.model_dump(exclude={"id", "name"}) | {"device": model.device or self.device}
+        options = model.model_dump(exclude={"id", "name"})
+        options["device"] = model.device or self.device
         return Scorer(str(folder) if folder.is_dir() else model.id, scheduler=scheduler, **options)
 
 

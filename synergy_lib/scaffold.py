@@ -8,7 +8,7 @@ from .errors import SynergyError
 _PACKAGE = Path(__file__).parent
 # A wheel carries them in `study_files/`. In a checkout they stand beside the package.
 SOURCE = _PACKAGE / "study_files" if (_PACKAGE / "study_files").is_dir() else _PACKAGE.parent
-FILES = ["_quarto.yml", "notebooks/*.py", "params/*.yml", "data/*.*", "site/**/*.*"]
+FILES = ["_quarto.yml", "notebooks/*.py", "params/*.yml", "data/*.tsv", "data/README.md", "site/**/*.*"]
 
 
 def init(folder: Path) -> list[Path]:

@@ -98,8 +98,8 @@ class Study:
 
     def scores(self, controls: bool = False) -> pd.DataFrame:
         """The scored sentences of this mode: the phrases' own, or those of the controls as well."""
-        if self.folder:
-            scored = self._table(f"scores/{self.model.name}.parquet", lambda: self._score_all(self.folder))
+        if folder := self.folder:
+            scored = self._table(f"scores/{self.model.name}.parquet", lambda: self._score_all(folder))
         else:
             wanted = self.stimuli() if controls else self.stimuli().query("set == 'own'")
             scored = self._table(f"scores {controls}", lambda: score_stimuli(wanted, self.scorer))
@@ -136,7 +136,9 @@ class Study:
 
     def save(self, **tables: pd.DataFrame) -> None:
         """Hand tables on to the later stages and the results. `phrases` also gives a JSON file per group."""
-        for name, table in tables.items() if self.folder else ():
+        if not self.folder:
+            return
+        for name, table in tables.items():
             write_parquet(self.folder / self._path(name), table)
             for group, rows in table.groupby("group") if name == "phrases" else ():
                 rows = rows.drop(columns="group").astype(object).where(rows.notna(), None)

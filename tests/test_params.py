@@ -1,0 +1,42 @@
+import pytest
+
+from synergy_lib import SynergyError
+from synergy_lib.params import read_params
+from synergy_lib.scaffold import SOURCE
+
+DATASETS = "datasets: {idiom: a.tsv, nonidiom: b.tsv}\n"
+
+
+def read(tmp_path, text):
+    (tmp_path / "p.yml").write_text(DATASETS + text)
+    return read_params(tmp_path / "p.yml")
+
+
+@pytest.mark.parametrize(("name", "configs"), [("default", 4), ("small", 20), ("study", 20)])
+def test_the_shipped_params_have_their_configs(name, configs):
+    assert len({config.name for config in read_params(SOURCE / f"params/{name}.yml").configs}) == configs
+
+
+def test_values_are_read_as_people_write_them(tmp_path):
+    params = read(tmp_path, "models: org/some-model\nmodes: full\nepsilon: 1e-3\ncontrols: 'false'\n")
+    assert (params.epsilon, params.controls) == (0.001, False)
+    assert params.configs[0].name == "some-model__full__geo"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("models: [gpt2]\nreduction: [geo]", "reduction: unknown key.*reductions"),
+        ("models: [{id: gpt2, dtyp: float32}]", "models, entry 1, dtyp: unknown key.*dtype"),
+        ("models: [gpt2]\nmodes: [medial, ful]", "modes, entry 2: 'ful'.*'full'"),
+        ("models: [a/gpt2, b/GPT2]", "'gpt2' is there twice"),
+        ("models: [{id: gpt2, name: ../up}]", "name: '../up'"),
+        ("models: []", "models: "),
+        ("seed: 1", "models: this key is required"),
+        ("models: [gpt2]\nepsilon: 2", "epsilon: 2"),
+        ("models: [gpt2\n", "not valid YAML"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    with pytest.raises(SynergyError, match=f"p.yml.*{message}"):
+        read(tmp_path, text)
