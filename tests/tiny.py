@@ -53,3 +53,19 @@ def save_tiny_model(folder, seed=0, model_type="llama", bos=False, **settings):
                 torch.nn.init.normal_(weight, std=0.25)
     model.save_pretrained(folder)
     return str(folder)
+
+
+def own_token_logp(folder, sentences, dtype="float32", **changes):
+    """The reference: transformers alone, one sentence at a time."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, attn_implementation="eager", **changes)
+    scores = []
+    for sentence in sentences:
+        ids = tokenizer(sentence, return_tensors="pt").input_ids
+        with torch.no_grad():
+            logp = model(ids, use_cache=False).logits[0, :-1].double().log_softmax(-1)
+        scores.append(logp.gather(1, ids[0, 1:, None])[:, 0].numpy())
+    return scores

@@ -7,9 +7,10 @@ cluster     shards of sentences on Dask workers
 engine      loads the weights and runs batches
 packing     sentences as a trie of tokens
 forward     the packed and the plain forward pass
-guard       whether the two agree on this model
+kernels     quicker float32 arithmetic on a CPU
+guard       whether the two passes agree on this model
 
-Only the last three and the engine need the weights or torch, and a fully cached call imports none of those.
+Only engine, forward, kernels and guard import torch, and a fully cached call imports none of them.
 """
 
 from .scorer import Scorer

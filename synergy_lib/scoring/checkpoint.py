@@ -2,6 +2,7 @@
 
 import re
 import time
+import warnings
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.metadata import version
@@ -13,6 +14,10 @@ from ..files import digest, file_digest
 from .cache import remembered
 
 END_OF_TEXT = "<|endoftext|>"
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+
+# Hugging Face's libraries import tqdm.auto, which asks for ipywidgets in a notebook but works without.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 @dataclass(frozen=True)
@@ -67,19 +72,36 @@ def _commit(model: str, revision: str | None) -> str:
         if not isinstance(config, str):
             config = hf_hub_download(model, "config.json", revision=revision)
     except errors.GatedRepoError as error:
-        raise SynergyError(
-            f"Model {model!r} is gated. Accept its licence at https://huggingface.co/{model}, "
-            "then run `hf auth login`."
-        ) from error
+        raise _gated(model) from error
     except errors.RevisionNotFoundError as error:
         raise SynergyError(f"Model {model!r} has no revision {revision!r}.") from error
     except (OSError, ValueError) as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise SynergyError(
-            f"Unknown model {model!r}: no folder of that name has a config.json, and Hugging Face does not "
-            f"supply it ({cause}). Check the name, the network and, if it is private or gated, `hf auth login`."
+            f"Unknown model {model!r}: it is no folder with a config.json, and Hugging Face does not supply "
+            f"it ({cause}). Check the name and the network; if it is private or gated, run `hf auth login`."
         ) from error
     return Path(config).parent.name
+
+
+def _gated(model: str) -> SynergyError:
+    page = f"https://huggingface.co/{model}"
+    return SynergyError(f"Model {model!r} is gated. Accept its licence at {page}, then run `hf auth login`.")
+
+
+def _check_weights(checkpoint: Checkpoint) -> None:
+    """Refuse gated weights now rather than hours into a sweep: a config may be public, or already on disk."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    model, revision = checkpoint.id, checkpoint.revision
+    if any(isinstance(try_to_load_from_cache(model, name, revision=revision), str) for name in WEIGHTS):
+        return
+    try:
+        get_hf_file_metadata(hf_hub_url(model, WEIGHTS[0], revision=revision))
+    except errors.GatedRepoError as error:
+        raise _gated(model) from error
+    except Exception:  # the weights may have another name, or be meant for workers that have a network
+        return
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -120,6 +142,8 @@ def conventions(checkpoint: Checkpoint) -> dict[str, Any]:
     `added`, which its tokenizer puts before a text; `bos`, for when a BOS is forced; and `opener`, which
     goes before a sentence whose first token must be scored.
     """
+    if not checkpoint.local:
+        _check_weights(checkpoint)
     from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
     config = checkpoint.load("AutoConfig")

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers.activations import GELUTanh, NewGELUActivation
 
 from ..errors import SynergyError
-from . import forward, guard
+from . import forward, guard, kernels
 from .checkpoint import Checkpoint
 from .packing import Scored, Tokens, fitting
 
 CPU_TOKENS, GPU_TOKENS = 1024, 4096
 # Tokens x parameters in a CPU batch: a large model must still finish one, and so save it, in seconds.
 CPU_WORK = 500_000_000_000
-PLAIN_LOGITS = 1 << 26
+MOST_LOGITS = 1 << 26  # held at once
 
 _loaded: dict[tuple, "Engine"] = {}
 # Packing switches the model's attention and hooks its output layer, so threads take turns.
@@ -34,6 +33,7 @@ class Engine:
     tokens: int
     packs: tuple[int, int] = (0, 0)  # the sentence length and row length up to which packing is exact
     fails: float = np.inf  # the shortest sentence length at which it was not
+    scratch: torch.Tensor | None = None  # kept between batches, as fresh memory is slow to touch
 
     def run(self, sentences: Sequence[Tokens]) -> Iterator[Scored]:
         """Score sentences of two or more tokens, a batch at a time and in any order."""
@@ -41,7 +41,8 @@ class Engine:
         if max(map(max, sentences)) >= vocabulary:
             raise SynergyError(f"Model {self.name!r} has a tokenizer with tokens that its weights lack.")
         packs = self._shrinking(self._may_pack, sentences)
-        order = sorted(range(len(sentences)), key=lambda i: sentences[i] if packs else len(sentences[i]))
+        ranks: Sequence = sentences if packs else [len(sentence) for sentence in sentences]
+        order = sorted(range(len(sentences)), key=ranks.__getitem__)
         ordered = [sentences[i] for i in order]
         start = 0
         while start < len(order):
@@ -67,13 +68,21 @@ class Engine:
         return False
 
     def _packed(self, sentences: Sequence[Tokens], start: int) -> list[np.ndarray]:
-        return forward.packed(self.model, sentences[start : fitting(sentences, start, self.tokens)])
+        if self.scratch is None:
+            head = self.model.get_output_embeddings().weight
+            self.scratch = head.new_empty((self._rows(), len(head)))
+        return forward.packed(
+            self.model, sentences[start : fitting(sentences, start, self.tokens)], self.scratch
+        )
 
     def _plain(self, sentences: Sequence[Tokens], start: int) -> list[np.ndarray]:
         length = len(sentences[start])
-        tokens = min(self.tokens, PLAIN_LOGITS // self.model.get_input_embeddings().weight.shape[0])
-        batch = sentences[start : start + max(1, tokens // length)]
+        batch = sentences[start : start + max(1, self._rows() // length)]
         return forward.plain(self.model, [sentence for sentence in batch if len(sentence) == length])
+
+    def _rows(self) -> int:
+        """For how many tokens the logits may be held at once."""
+        return min(self.tokens, MOST_LOGITS // len(self.model.get_input_embeddings().weight))
 
     def _shrinking(self, step: Any, *arguments: Any) -> Any:
         """Take a step, with batches half as large after each time that memory runs out."""
@@ -89,7 +98,7 @@ class Engine:
                         f"Model {self.name!r} runs out of memory on {self.model.device}, even on a single "
                         "sentence. Use dtype bfloat16, or a device with more memory."
                     ) from error
-            self.tokens //= 2
+            self.tokens, self.scratch = self.tokens // 2, None
             _release()
 
 
@@ -129,10 +138,8 @@ def _model(checkpoint: Checkpoint, dtype: str, device: str | None) -> Any:
         raise SynergyError(
             f"Model {checkpoint.id!r} lacks weights, which would be random: {', '.join(missing[:3])}."
         )
-    # The same function in one pass over memory instead of eight.
-    for name, module in list(model.named_modules()):
-        if type(module) is NewGELUActivation:
-            model.set_submodule(name, GELUTanh())
+    model.loss_type = "ForCausalLM"  # the default, which transformers otherwise warns about for gpt2
+    kernels.prepare(model)
     with torch.inference_mode():
         if not guard.is_causal(model):
             raise SynergyError(

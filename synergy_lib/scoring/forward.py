@@ -14,12 +14,13 @@ import numpy as np
 import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 
+from .kernels import quick_products
 from .packing import Tokens, Trie, blocks, pack
 
 PACKED = "synergy_packed"
 SMALLEST_BLOCK = 32
-# Logits held at once. On a CPU they should stay in its cache.
-TILE = {"cpu": 1 << 20, "other": 1 << 26}
+# On a CPU, logits are made and then normalised in pieces that stay in its cache.
+CPU_WORDS, CPU_PIECE = 1024, 1 << 20
 
 _running: ContextVar[Trie] = ContextVar("trie")
 
@@ -31,7 +32,7 @@ class _Blocks(NamedTuple):
 
 
 def _mask(mask_function: Callable, dtype: torch.dtype, device: torch.device, **_: Any) -> _Blocks:
-    """A node sees those of its ancestors that the model's own mask, with any window, shows at its position."""
+    """A node sees those ancestors that the model's own mask, with any window, shows at its position."""
     trie = _running.get()
     layout = blocks(trie, max(SMALLEST_BLOCK, int(trie.position.max()) // 2))
     queries, keys, ancestor, position = (torch.as_tensor(x, device=device) for x in (*layout, trie.position))
@@ -93,40 +94,41 @@ def packed_states(model: Any, trie: Trie) -> torch.Tensor:
     model.config._attn_implementation = PACKED
     try:
         # Without a mask of ones, transformers would take each drop in position for the start of a new text.
-        return hidden_states(
-            model, trie.token, position_ids=position, attention_mask=torch.ones_like(position)
-        )
+        with quick_products(model):
+            return hidden_states(
+                model, trie.token, position_ids=position, attention_mask=torch.ones_like(position)
+            )
     finally:
         model.config._attn_implementation = "eager"
 
 
-def logits(model: Any, states: torch.Tensor, words: slice) -> torch.Tensor:
-    """The output layer and any soft-cap after it, for a stretch of the vocabulary: [states, words]."""
+def logits(model: Any, states: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
+    """Fill `out` [states, vocabulary] with the output layer's product, and apply any soft-cap after it."""
     head = model.get_output_embeddings()
-    bias = None if head.bias is None else head.bias[words]
-    scores = torch.nn.functional.linear(states, head.weight[words], bias)
+    width = CPU_WORDS if out.is_cpu else out.shape[1]
+    for start in range(0, out.shape[1], width):
+        words = slice(start, start + width)
+        if head.bias is None:
+            torch.mm(states, head.weight[words].T, out=out[:, words])
+        else:
+            torch.addmm(head.bias[words], states, head.weight[words].T, out=out[:, words])
     cap = getattr(model.config.get_text_config(), "final_logit_softcapping", None)
-    return (scores.div_(cap).tanh_().mul_(cap) if cap else scores).float()
+    return out.div_(cap).tanh_().mul_(cap) if cap else out
 
 
-def packed(model: Any, sentences: Sequence[Tokens]) -> list[np.ndarray]:
-    """Run each distinct prefix once, and normalise over the vocabulary a tile at a time."""
+def packed(model: Any, sentences: Sequence[Tokens], scratch: torch.Tensor) -> list[np.ndarray]:
+    """Run each distinct prefix once. `scratch` [rows, vocabulary] holds some nodes' logits at a time."""
     trie = pack(sentences)
-    weight = model.get_output_embeddings().weight
-    states = packed_states(model, trie).to(weight.device)
-    nodes = torch.as_tensor(np.concatenate(trie.paths), device=weight.device)
-    targets = torch.as_tensor(np.concatenate([s[1:] for s in sentences]), device=weight.device).long()
-    width = max(1, TILE.get(weight.device.type, TILE["other"]) // len(states))
-    chosen = torch.full(targets.shape, torch.nan, dtype=torch.float32, device=weight.device)
-    peaks, sums = [], []
-    for start in range(0, len(weight), width):
-        tile = logits(model, states, slice(start, start + width))
-        here = (start <= targets) & (targets < start + tile.shape[1])
-        chosen[here] = tile[nodes[here], targets[here] - start]
-        peaks.append(tile.amax(1, keepdim=True))
-        sums.append(tile.sub_(peaks[-1]).exp_().sum(1, keepdim=True))
-    total = (torch.cat(peaks, 1).cpu().double() + torch.cat(sums, 1).cpu().double().log()).logsumexp(1)
-    logp = (chosen.cpu() - total[nodes.cpu()]).float().numpy()
+    nodes, targets = np.concatenate(trie.paths), np.concatenate([sentence[1:] for sentence in sentences])
+    piece = max(1, CPU_PIECE // scratch.shape[1]) if scratch.is_cpu else len(scratch)
+    logp = np.empty(len(nodes), np.float32)
+    first = 0
+    for states in packed_states(model, trie).to(scratch.device).split(len(scratch)):
+        for rows in logits(model, states, scratch[: len(states)]).split(piece):
+            here = (first <= nodes) & (nodes < first + len(rows))
+            # Whole rows, as in Hugging Face's loss: another order of summing moves a sentence by 1e-3 nats.
+            logp[here] = rows.float().log_softmax(1)[nodes[here] - first, targets[here]].cpu().numpy()
+            first += len(rows)
     return np.split(logp, np.cumsum([len(path) for path in trie.paths[:-1]], dtype=int))
 
 

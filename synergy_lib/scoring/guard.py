@@ -33,7 +33,7 @@ def is_causal(model: Any) -> bool:
     """Whether predictions stay the same when later tokens change."""
     ids = torch.tensor([[5, 6, 7, 8], [5, 6, 9, 10]], device=model.device)
     one, other = model(input_ids=ids, use_cache=False).logits[:, :2].float()
-    return not (one - other).abs().max() > max(1e-4, 4 * torch.finfo(model.dtype).eps) * one.abs().max()
+    return not (one - other).abs().max() > 4 * _rounding(model) * one.abs().max()
 
 
 def packs_exactly(model: Any, longest: Tokens, nodes: int) -> bool:
@@ -52,6 +52,11 @@ def out_of_memory(error: BaseException) -> bool:
     return said or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
+def _rounding(model: Any) -> float:
+    """The share of the largest logit by which summing in another order may move any logit."""
+    return max(1e-4, torch.finfo(model.dtype).eps)
+
+
 def _head_agrees(model: Any, tokens: Tokens) -> bool:
     """Compare logits, on states blown up so that even a distant cap or clamp shows."""
     states = []
@@ -62,13 +67,17 @@ def _head_agrees(model: Any, tokens: Tokens) -> bool:
 
     head = model.get_output_embeddings()
     with head.register_forward_pre_hook(amplify):
-        own = model(input_ids=torch.tensor([list(tokens)], device=model.device), use_cache=False).logits
-    ours = logits(model, states[0].to(head.weight.device), slice(None))
-    return own.shape == ours.shape and torch.allclose(own.to(ours), ours, rtol=1e-5, atol=1e-5)
+        own = model(input_ids=torch.tensor([list(tokens)], device=model.device), use_cache=False).logits[0]
+    ours = logits(
+        model, states[0][0].to(head.weight.device), head.weight.new_empty(len(own), len(head.weight))
+    )
+    return own.shape == ours.shape and bool(
+        (own.to(ours) - ours).abs().max() <= _rounding(model) * ours.abs().max()
+    )
 
 
 def _states_agree(model: Any, longest: list[int], nodes: int) -> bool:
-    """Compare hidden states in a full row: a short sentence, then strangers, then `longest` behind a sibling."""
+    """Compare hidden states in a full row: a short sentence, strangers, then `longest` behind a sibling."""
     random = np.random.default_rng(0)
     vocabulary = model.get_input_embeddings().weight.shape[0]
 

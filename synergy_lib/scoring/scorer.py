@@ -165,7 +165,7 @@ class Scorer:
                 n_scored = min(len(own), len(ids) - 1)
                 if n_scored < 1:
                     raise SynergyError(
-                        f"{_quoted(text)} is only one token for {self.model!r}, and the first is not scored."
+                        f"{_quoted(text)} is one token for {self.model!r}, and a first token is not scored."
                     )
                 if window and len(ids) > window:
                     raise SynergyError(

@@ -1,0 +1,71 @@
+"""Quicker routes to the same float32 arithmetic on a CPU."""
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+# Beyond this many inputs, oneDNN may choose a kernel that is three times slower.
+MOST_INPUTS = 1536
+
+
+class _Gelu(torch.nn.Module):
+    """x (1 + tanh u) / 2 = x sigmoid(2u), with one new tensor where NewGELUActivation makes eight."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        scale = math.sqrt(8 / math.pi)
+        return (x * x).mul_(0.044715 * scale).add_(scale).mul_(x).sigmoid_().mul_(x)
+
+
+def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """x @ weight.T + bias as a 1x1 convolution, whose oneDNN kernel is faster than MKL's matrix product."""
+    pieces = math.ceil(x.shape[-1] / MOST_INPUTS)
+    parts: list[torch.Tensor] = []
+    for inputs, weights in zip(x.flatten(0, -2).chunk(pieces, 1), weight.chunk(pieces, 1), strict=True):
+        image = inputs.contiguous()[None, :, None].permute(0, 3, 1, 2)
+        filters = weights.contiguous()[:, None, None].permute(0, 3, 1, 2)
+        parts.append(
+            torch.mkldnn_convolution(image, filters, None if parts else bias, (0, 0), (1, 1), (1, 1), 1)
+        )
+    return reduce(torch.Tensor.add_, parts).permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
+
+
+class _Products(TorchFunctionMode):
+    def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.functional.linear and not kwargs and args[0].ndim > 1 and args[0].numel():
+            return _linear(*args)
+        if func is torch.addmm and not kwargs and args[0].ndim == 1:
+            return _linear(args[1], args[2].T, args[0])
+        return func(*args, **(kwargs or {}))
+
+
+def _applies(model: Any) -> bool:
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available()
+    return x86 and model.device.type == "cpu" and model.dtype == torch.float32
+
+
+def quick_products(model: Any) -> AbstractContextManager:
+    """While it is open, linear layers take the quicker route.
+
+    The output layer stays outside: its sums are large, and this route would triple their rounding error.
+    """
+    return _Products() if _applies(model) else nullcontext()
+
+
+def prepare(model: Any) -> None:
+    """Swap in the quicker activation, and lay transposed weights out as `_linear` reads them."""
+    if not _applies(model):
+        return
+    # After freeing a block this large, glibc reuses smaller ones instead of faulting in fresh pages.
+    torch.empty(31 << 20, dtype=torch.uint8)
+    for name, module in list(model.named_modules()):
+        if type(module) is NewGELUActivation:
+            model.set_submodule(name, _Gelu())
+        elif type(module) is Conv1D:
+            module.weight.data = module.weight.data.T.contiguous().T

@@ -1,0 +1,172 @@
+"""Parity with each model's own forward pass, on tiny random models with large weights."""
+
+import numpy as np
+import pytest
+import torch
+from tiny import own_token_logp, save_tiny_model
+
+from synergy_lib.scoring import Scorer, engine, forward
+
+WINDOW = {"sliding_window": 24}
+GEMMA = {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 4.0, "query_pre_attn_scalar": 16, **WINDOW}
+BARE = {"head_dim": None, "num_key_value_heads": None}
+LONGROPE = {
+    "rope_type": "longrope",
+    "short_factor": [1.0] * 8,
+    "long_factor": [4.0] * 8,
+    "original_max_position_embeddings": 64,
+}
+LLAMA4 = {"intermediate_size_mlp": 48, "num_local_experts": 2, "no_rope_layers": [1, 0]}
+
+# name: (model type, settings, the path it must take)
+MODELS = {
+    "gpt2": ("gpt2", BARE, "packed"),
+    "gpt-neox": ("gpt_neox", BARE, "packed"),
+    "llama": ("llama", {"num_key_value_heads": 1, "bos": True}, "packed"),
+    "llama-wide": ("llama", {"intermediate_size": 1601, "mlp_bias": True}, "packed"),
+    "qwen3": ("qwen3", {"num_key_value_heads": 1}, "packed"),
+    "gemma2": ("gemma2", GEMMA | {"bos": True}, "packed"),
+    "gemma3": ("gemma3_text", WINDOW, "packed"),
+    "mistral": ("mistral", WINDOW, "packed"),
+    "mixtral": ("mixtral", {"num_local_experts": 4}, "packed"),
+    "gpt-oss-sinks": ("gpt_oss", {"num_local_experts": 4, **WINDOW}, "packed"),
+    "opt": ("opt", {"ffn_dim": 48, "word_embed_proj_dim": 16}, "packed"),
+    "phi-biased-head": ("phi", {}, "packed"),
+    "llama4-chunks": ("llama4_text", LLAMA4 | {"attention_chunk_size": 24}, "packed"),
+    "llama4-scaled-by-place-in-row": ("llama4_text", LLAMA4 | {"floor_scale": 400}, "plain"),
+    "phi3-longrope": ("phi3", {"rope_parameters": LONGROPE, "original_max_position_embeddings": 64}, "plain"),
+    "granite-scaled-logits": ("granite", {"logits_scaling": 1.05}, "plain"),
+    "cohere-scaled-logits": ("cohere", {}, "plain"),
+    "gpt-neo-local": ("gpt_neo", {"attention_types": [[["global", "local"], 1]], "window_size": 24}, "plain"),
+    "mpt-alibi": ("mpt", {"max_seq_len": 512}, "plain"),
+    "bloom-alibi": ("bloom", {}, "plain"),
+    "lfm2-convolution": ("lfm2", {"layer_types": ["conv", "full_attention"]}, "plain"),
+    "mamba": ("mamba", {}, "plain"),
+}
+
+# Over 2,000 distinct prefixes, in sentences of 2 to 200 tokens; some are prefixes of others.
+SENTENCES = ["Go", "Go on", "Go on and on"] + [
+    f"{left} {slot}{right}"
+    for left in ("She", "They said that he", "On the far side of the river, past the mill, " * 3 + "we")
+    for slot in ("spilled the beans", "spilled the tea", "ate the beans", "naïvely left 😀")
+    for right in (".", " at the party.", ", and then, " + "after a long and awkward wait, " * 3 + "went.")
+]
+SENTENCES += [
+    f"{number} was the number that the clerk had written on the back of it." for number in range(20)
+]
+
+
+def build(folder, name):
+    model_type, settings, _ = MODELS[name]
+    return save_tiny_model(folder, model_type=model_type, **settings)
+
+
+def gaps(scores, expected):
+    return np.array([abs(logp - own.sum()) for logp, own in zip(scores.logp, expected, strict=True)])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_scores_equal_the_models_own_pass(tmp_path, name):
+    scorer = Scorer(build(tmp_path, name), cache=False)
+    scores, expected = scorer.score(SENTENCES), own_token_logp(tmp_path, SENTENCES)
+    assert scorer.describe()["path"] == MODELS[name][2]
+    assert gaps(scores, expected).max() < 1e-3
+    np.testing.assert_allclose(np.concatenate(scores.token_logp), np.concatenate(expected), atol=2e-4)
+
+
+@pytest.mark.parametrize(
+    "change", [{"attn_logit_softcapping": None}, {"final_logit_softcapping": None}, {"sliding_window": 512}]
+)
+def test_these_weights_would_expose_a_missed_cap_or_window(tmp_path, change):
+    scores = Scorer(build(tmp_path, "gemma2"), cache=False).score(SENTENCES)
+    assert gaps(scores, own_token_logp(tmp_path, SENTENCES, **change)).max() > 0.1
+
+
+@pytest.mark.parametrize("name", ["gemma2", "qwen3", "llama"])
+def test_the_study_architectures_are_packed_in_bfloat16_with_no_more_than_its_own_rounding(tmp_path, name):
+    scorer = Scorer(build(tmp_path, name), cache=False, dtype="bfloat16")
+    ours = np.concatenate(scorer.score(SENTENCES).token_logp)
+    own, exact = (
+        np.concatenate(own_token_logp(tmp_path, SENTENCES, dtype=d)) for d in ("bfloat16", "float32")
+    )
+    assert scorer.describe()["path"] == "packed"
+    assert abs(ours - own).mean() < abs(own - exact).mean()
+
+
+@pytest.mark.parametrize("name", ["llama4-scaled-by-place-in-row", "phi3-longrope", "granite-scaled-logits"])
+def test_bfloat16_rounding_does_not_hide_a_fault_from_the_guard(tmp_path, name):
+    scorer = Scorer(build(tmp_path, name), cache=False, dtype="bfloat16")
+    scorer.score(SENTENCES)
+    assert scorer.describe()["path"] == "plain"
+
+
+@pytest.mark.parametrize("name", ["phi3-longrope", "llama4-scaled-by-place-in-row"])
+def test_a_model_packed_on_a_few_short_sentences_is_tried_again_on_more(tmp_path, name):
+    scorer = Scorer(build(tmp_path, name), cache=False)
+    scorer.score(SENTENCES[:5])
+    assert scorer.describe()["path"] == "packed"
+    assert gaps(scorer.score(SENTENCES), own_token_logp(tmp_path, SENTENCES)).max() < 1e-3
+    assert scorer.describe()["path"] == "packed+plain"
+
+
+def test_a_score_depends_on_neither_order_nor_neighbours(tmp_path):
+    scorer = Scorer(build(tmp_path, "gemma2"), cache=False)
+    together = scorer.score(SENTENCES).logp
+    np.testing.assert_allclose(scorer.score(SENTENCES[::-1]).logp[::-1], together, atol=1e-3)
+    np.testing.assert_allclose([scorer.score([s]).logp[0] for s in SENTENCES[::5]], together[::5], atol=1e-3)
+
+
+def test_a_shared_prefix_runs_once_and_a_last_token_never(tiny_model):
+    scorer = Scorer(tiny_model, cache=False)
+    scorer.score(SENTENCES)
+    widths = []
+    embeddings = scorer._runner().model.get_input_embeddings()
+    with embeddings.register_forward_pre_hook(lambda _, ids: widths.append(ids[0].numel())):
+        scorer.score(["12345", "12399", "123", "77"])
+    assert widths == [len(["1", "12", "123", "1234", "1239", "7"])]
+
+
+@pytest.mark.parametrize(("name", "step"), [("llama", "packed"), ("bloom-alibi", "plain")])
+def test_batches_shrink_after_running_out_of_memory(tmp_path, monkeypatch, name, step):
+    real, refused = getattr(forward, step), []
+
+    def cramped(model, sentences, *rest):
+        if len(sentences) > 2:
+            refused.append(len(sentences))
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return real(model, sentences, *rest)
+
+    monkeypatch.setattr(forward, step, cramped)
+    scores = Scorer(build(tmp_path, name), cache=False).score(SENTENCES)
+    assert refused
+    assert gaps(scores, own_token_logp(tmp_path, SENTENCES)).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("gpus", "mps", "asked", "chosen"),
+    [
+        (0, False, None, "cpu"),
+        (0, True, None, "mps"),
+        (1, False, None, "cuda:0"),
+        (4, False, None, "auto"),
+        (4, False, "cuda", "auto"),
+        (4, False, "cuda:2", "cuda:2"),
+        (4, False, "cpu", "cpu"),
+    ],
+)
+def test_the_best_device_present_is_chosen_and_several_gpus_share_a_model(
+    monkeypatch, gpus, mps, asked, chosen
+):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert engine.placement(asked) == chosen
+
+
+def test_a_model_whose_layers_accelerate_moves_between_devices_is_still_packed(tmp_path):
+    from accelerate import dispatch_model
+
+    scorer = Scorer(build(tmp_path, "gemma2"), cache=False, device="cpu")
+    model = scorer._runner().model
+    dispatch_model(model, {"model": "cpu", "lm_head": "cpu"}, force_hooks=True)
+    assert gaps(scorer.score(SENTENCES), own_token_logp(tmp_path, SENTENCES)).max() < 1e-3
+    assert scorer.describe()["path"] == "packed"
