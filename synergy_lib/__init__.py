@@ -5,6 +5,7 @@ from typing import Any
 
 # Imported on first use, so that `synergy --help` waits for neither pandas nor torch.
 _HOMES = {
+    "Results": "results",
     "Scorer": "scoring",
     "Study": "study",
     "SynergyError": "errors",
