@@ -14,6 +14,7 @@ from ..files import digest, file_digest
 from .cache import remembered
 
 END_OF_TEXT = "<|endoftext|>"
+SETTLE_SECONDS = 2
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 
 # Hugging Face's libraries import tqdm.auto, which asks for ipywidgets in a notebook but works without.
@@ -120,7 +121,7 @@ def folder_digest(folder: Path, cache: bool = True) -> str:
         stat = path.stat()
         stamp = (str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         # Timestamps are coarse: a file written just now can change again and keep its stamp.
-        settled = time.time() - stat.st_ctime > 2
+        settled = time.time() - stat.st_ctime > SETTLE_SECONDS
         digests[path.name] = _stamped_digest(stamp, cache) if settled else file_digest(path)
     return digest(digests)
 

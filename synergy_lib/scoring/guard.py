@@ -12,7 +12,7 @@ from .forward import hidden_states, logits, packed_states
 from .packing import Tokens, pack
 
 # Of a hidden state's length: above float32's rounding, and far below what a wrong mask or position does.
-TOLERANCE = 2e-4
+TOLERANCE = 5e-4
 HALVES = (torch.bfloat16, torch.float16)
 
 

@@ -200,8 +200,8 @@ class Scorer:
                         logp = logp[-len(spans[i]) :]
                         if not np.isfinite(logp).all():
                             raise SynergyError(
-                                f"Model {self.model!r} gives {_quoted(keys[i].partition('|')[2])} a non-finite "
-                                f"score. Its weights are damaged, or they overflow {self.dtype}."
+                                f"{_quoted(keys[i].partition('|')[2])} gets a non-finite score from "
+                                f"{self.model!r}: its weights are damaged, or they overflow {self.dtype}."
                             )
                         rows.append((keys[i], logp, *spans[i].T, batch.path, batch.device))
                     bar.update(len(batch.indices))

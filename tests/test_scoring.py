@@ -1,0 +1,356 @@
+"""What a Scorer returns, refuses and remembers."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+from tiny import own_token_logp, save_tiny_model, save_tokenizer
+
+from synergy_lib.errors import SynergyError
+from synergy_lib.scoring import Scorer, cache, engine, forward
+
+SENTENCES = ["She spilled the beans.", "She spilled the tea.", "A naïve 😀 | smile."]
+MANY = [f"{number} was the number on the door." for number in range(200)]
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SYNERGY_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The size of each batch that reaches the model."""
+    sizes, real = [], forward.packed
+
+    def counting(model, sentences, scratch):
+        sizes.append(len(sentences))
+        return real(model, sentences, scratch)
+
+    monkeypatch.setattr(forward, "packed", counting)
+    return sizes
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", f"import sys; from synergy_lib import Scorer\n{code}"]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def edit_weights(folder, edit):
+    weights = {name: x.clone() for name, x in load_file(folder / "model.safetensors").items()}
+    edit(weights)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+
+def test_gpt2_gives_the_known_answer():
+    scorer = Scorer("gpt2")
+    [row] = scorer.score(["The cat sat on the mat."]).itertuples()
+    assert (row.logp, row.n_scored) == (pytest.approx(-27.0150, abs=1e-3), 6)
+    assert row.geo == pytest.approx(1.108e-2, rel=1e-3)
+    assert scorer.reference_loss(row.sentence) == pytest.approx(27.0150 / 6, abs=1e-4)
+    assert scorer.describe()["path"] == "packed"
+
+
+def test_rows_keep_their_order_and_a_duplicate_is_scored_once(tiny_model, computed):
+    sentences = [*SENTENCES, SENTENCES[0]]
+    scores = Scorer(tiny_model).score(pd.Series(sentences, index=[9, 3, 5, 1]))
+    expected = own_token_logp(tiny_model, sentences)
+    assert scores.sentence.tolist() == sentences
+    assert scores.n_scored.tolist() == [len(x) for x in expected]
+    np.testing.assert_allclose(scores.joint, [math.exp(x.sum()) for x in expected], rtol=1e-3)
+    np.testing.assert_allclose(scores.geo, [math.exp(x.mean()) for x in expected], rtol=1e-4)
+    assert sum(computed) == 3
+
+
+def test_no_sentences_give_no_rows(tiny_model):
+    scores = Scorer(tiny_model).score([])
+    assert scores.empty and "logp" in scores
+
+
+def test_offsets_count_characters_of_the_sentence_as_written(tiny_model):
+    sentence = " é😀 the"
+    [row] = Scorer(tiny_model).score([sentence], score_first=True).itertuples()
+    covered = [sentence[start:end] for start, end in zip(row.token_start, row.token_end, strict=True)]
+    assert covered == [" ", *"é" * 2, *"😀" * 4, " the"]
+
+
+@pytest.mark.parametrize(
+    ("adds_bos", "bos", "score_first", "lead"),
+    [
+        (False, None, False, ""),
+        (False, None, True, "<|endoftext|>"),
+        (False, True, False, "<|endoftext|>"),
+        (True, None, False, "<s>"),
+        (True, None, True, "<s>"),
+        (True, True, True, "<s>"),
+        (True, False, False, ""),
+    ],
+)
+def test_at_most_one_token_goes_in_front(tmp_path, adds_bos, bos, score_first, lead):
+    model = save_tiny_model(tmp_path / "model", bos=adds_bos)
+    [expected] = own_token_logp(save_tiny_model(tmp_path / "twin"), [lead + SENTENCES[0]])
+    scores = Scorer(model, bos=bos).score(SENTENCES[:1], score_first)
+    np.testing.assert_allclose(scores.token_logp[0], expected, atol=1e-4)
+
+
+def test_a_bos_that_the_text_spells_out_is_not_doubled(tmp_path):
+    scores = Scorer(save_tiny_model(tmp_path / "model", bos=True)).score(["She left.", "<s>She left."])
+    np.testing.assert_allclose(*scores.token_logp, atol=1e-5)
+
+
+def test_score_first_may_differ_between_copies_of_a_sentence(tiny_model):
+    without, with_first = Scorer(tiny_model).score(["She left."] * 2, [False, True]).n_scored
+    assert with_first == without + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "2 is empty"),
+        ("  ", "2 is empty"),
+        (None, "not text"),
+        ("x", "one token"),
+        ("1" * 513, "513 tokens"),
+    ],
+)
+def test_unscorable_text_is_refused_with_its_cause(tiny_model, text, cause):
+    with pytest.raises(SynergyError, match=cause):
+        Scorer(tiny_model).score(["She left.", text])
+
+
+def test_text_that_just_fills_the_window_is_scored_whole(tiny_model):
+    assert Scorer(tiny_model).score(["1" * 512]).n_scored[0] == 511
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"dtype": "int8"}, "dtype"), ({"device": "gpu"}, "device"), ({"revision": "v2"}, "local folder")],
+)
+def test_a_bad_option_is_refused_at_once(tiny_model, options, cause):
+    with pytest.raises(SynergyError, match=cause):
+        Scorer(tiny_model, **options)
+
+
+def test_an_absent_device_is_named(tiny_model):
+    with pytest.raises(SynergyError, match="'cuda:99' is not available"):
+        Scorer(tiny_model, device="cuda:99").score(SENTENCES)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "cause"), [("bert", "masked"), ("t5", "encoder-decoder"), ("vit", "next token")]
+)
+def test_a_model_that_is_not_causal_is_refused_before_its_weights_are_read(tmp_path, model_type, cause):
+    transformers.AutoConfig.for_model(model_type).save_pretrained(tmp_path)
+    save_tokenizer(tmp_path)
+    with pytest.raises(SynergyError, match=cause):
+        Scorer(tmp_path)
+
+
+def test_a_causal_architecture_set_to_look_ahead_is_refused(tmp_path):
+    with pytest.raises(SynergyError, match="looks ahead"):
+        Scorer(save_tiny_model(tmp_path / "model", is_causal=False)).score(SENTENCES)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (
+            lambda folder: edit_weights(folder, lambda w: w["model.norm.weight"].fill_(torch.nan)),
+            "non-finite",
+        ),
+        (lambda folder: edit_weights(folder, lambda w: w.pop("lm_head.weight")), "lacks weights"),
+        (lambda folder: os.truncate(folder / "model.safetensors", 5000), "cannot be loaded"),
+        (lambda folder: [path.unlink() for path in folder.glob("tokenizer*")], "tokenizer"),
+        (lambda folder: shutil.rmtree(folder), "Unknown model"),
+    ],
+)
+def test_a_damaged_model_is_refused_and_nothing_is_cached(tiny_model, tmp_path, damage, cause):
+    damage(folder := Path(shutil.copytree(tiny_model, tmp_path / "model")))
+    with pytest.raises(SynergyError, match=cause):
+        Scorer(folder).score(SENTENCES)
+    assert not list(cache.root().rglob("*.arrow"))
+
+
+def test_a_models_own_code_is_not_run_unasked(tmp_path):
+    config = {"model_type": "homemade", "auto_map": {"AutoConfig": "homemade.Config"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "homemade.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(SynergyError, match="trust_remote_code"):
+        Scorer(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Answers as Hugging Face does. Of the model org/half-gated, the config is public."""
+
+    def do_HEAD(self):
+        if "half-gated" in self.path and self.path.endswith("config.json"):
+            status, headers = 200, {"X-Repo-Commit": "a" * 40, "ETag": '"config"'}
+        else:
+            status, headers = 401, {"X-Error-Code": "GatedRepo" if "gated" in self.path else "RepoNotFound"}
+        self.send_response(status)
+        for header in (headers | {"Content-Length": "2"}).items():
+            self.send_header(*header)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"{}")
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        ("org/gated", "is gated. Accept"),
+        ("org/half-gated", "is gated. Accept"),
+        ("org/typo", "Unknown model"),
+    ],
+)
+def test_a_gated_or_unknown_model_is_refused_by_the_constructor(tmp_path, model, cause):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0", "HF_TOKEN": ""}
+        result = python(f"Scorer({model!r})", HF_HOME=str(tmp_path), HF_HUB_CACHE=str(tmp_path), **hub)
+        server.shutdown()
+    last = result.stderr.splitlines()[-1]
+    assert "SynergyError" in last and cause in last
+
+
+def test_only_new_sentences_are_scored(tiny_model, computed):
+    first = Scorer(tiny_model).score(SENTENCES)
+    second = Scorer(tiny_model).score([*SENTENCES[:2], "An edited row."])
+    assert computed == [3, 1]
+    pd.testing.assert_frame_equal(first[:2], second[:2], check_exact=True)
+
+
+def test_a_cached_hub_model_needs_no_network_weights_or_torch(tiny_model, tmp_path):
+    repository = tmp_path / "hub/models--org--tiny"
+    snapshot = shutil.copytree(tiny_model, repository / "snapshots" / ("a" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("a" * 40)
+    code = f"""s = Scorer("org/tiny")
+print(s.score({SENTENCES}).logp.tolist(), s.reference_loss("She left."), Scorer("org/tiny").describe())
+print({{"torch", "transformers", "distributed"}} & set(sys.modules))"""
+    offline = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    first = python(code, **offline)
+    (snapshot / "model.safetensors").unlink()
+    second = python(code, **offline)
+    assert "'path': 'packed'" in first.stdout
+    assert second.stdout.splitlines() == [first.stdout.splitlines()[0], "set()"]
+    assert second.stderr == ""
+
+
+def test_without_the_cache_nothing_is_written(tiny_model):
+    Scorer(tiny_model, cache=False).score(SENTENCES)
+    assert not cache.root().exists()
+
+
+def test_a_folder_retrained_in_place_is_a_new_model_even_with_its_old_timestamps(tmp_path, monkeypatch):
+    monkeypatch.setattr("synergy_lib.scoring.checkpoint.SETTLE_SECONDS", -1)
+    folder = tmp_path / "model"
+    old = Scorer(save_tiny_model(folder))
+    old.score(SENTENCES)
+    times = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
+    save_tiny_model(folder, seed=1)
+    for path, time in times.items():
+        os.utime(path, ns=(time, time))
+    expected = [x.sum() for x in own_token_logp(folder, SENTENCES)]
+    np.testing.assert_allclose(Scorer(folder).score(SENTENCES).logp, expected, atol=1e-3)
+    with pytest.raises(SynergyError, match="has changed"):
+        old.score(["Something new."])
+
+
+def test_dtype_bos_and_tokenizer_each_have_scores_of_their_own(tiny_model, tmp_path):
+    save_tokenizer(other := shutil.copytree(tiny_model, tmp_path / "model"), bos=True)
+    scorers = [Scorer(tiny_model, **options) for options in ({}, {"dtype": "bfloat16"}, {"bos": True})]
+    scorers.append(Scorer(other))
+    assert len({scorer.fingerprint for scorer in scorers}) == 4
+    assert len({scorer.score(SENTENCES).logp[0] for scorer in scorers}) == 4
+
+
+def test_truncated_entries_are_recomputed(tiny_model, computed):
+    first = Scorer(tiny_model).score(SENTENCES)
+    for path in cache.root().rglob("*.*"):
+        path.write_bytes(path.read_bytes()[:-9])
+    pd.testing.assert_frame_equal(Scorer(tiny_model).score(SENTENCES), first)
+    Scorer(tiny_model).score(SENTENCES)
+    assert computed == [3, 3]
+
+
+def test_one_changed_score_in_a_well_formed_file_is_noticed(tiny_model):
+    first = Scorer(tiny_model).score(SENTENCES)
+    [path] = cache.root().rglob("*.arrow")
+    score = np.float32(first.token_logp[0][-1]).tobytes()
+    assert score in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(score, np.float32(-1).tobytes()))
+    pd.testing.assert_frame_equal(Scorer(tiny_model).score(SENTENCES), first)
+
+
+def test_two_processes_can_add_and_merge_at_once_and_lose_nothing(tmp_path):
+    code = f"""import sys, pathlib, pyarrow
+from synergy_lib.scoring import cache
+cache.MOST_SMALL_FILES = 3
+for i in range(60):
+    table = pyarrow.Table.from_pylist([{{"key": sys.argv[1] + str(i)}}], cache.SCHEMA)
+    cache.add(pathlib.Path({str(tmp_path)!r}), table)"""
+    writers = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
+    assert [writer.wait() for writer in writers] == [0, 0]
+    keys = {key for table in cache.read(tmp_path) for key in table["key"].to_pylist()}
+    assert keys == {f"{name}{i}" for name in "ab" for i in range(60)}
+    assert len(list(tmp_path.glob("*.arrow"))) < 8
+
+
+def test_ctrl_c_keeps_the_batches_already_scored(tiny_model, computed, monkeypatch):
+    counting = forward.packed
+
+    def interrupted(*arguments):
+        if len(computed) == 2:
+            monkeypatch.setattr(forward, "packed", counting)
+            raise KeyboardInterrupt
+        return counting(*arguments)
+
+    monkeypatch.setattr(forward, "packed", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Scorer(tiny_model).score(MANY)
+    Scorer(tiny_model).score(MANY)
+    assert sum(computed) == len(MANY)
+
+
+def test_scores_reach_the_disk_while_scoring_goes_on(tiny_model, monkeypatch):
+    monkeypatch.setattr("synergy_lib.scoring.scorer.SAVE_SECONDS", -1)
+    on_disk, real = [], forward.packed
+
+    def count(*arguments):
+        on_disk.append(len(list(cache.root().rglob("*.arrow"))))
+        return real(*arguments)
+
+    monkeypatch.setattr(forward, "packed", count)
+    Scorer(tiny_model).score(MANY)
+    assert on_disk[:3] == [0, 1, 2]
+
+
+def test_a_sentence_that_can_never_fit_in_memory_is_an_error(tmp_path, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(forward, "packed", full)
+    with pytest.raises(SynergyError, match="out of memory"):
+        Scorer(save_tiny_model(tmp_path / "model")).score(SENTENCES)
+
+
+def test_the_last_model_stays_loaded_and_no_other(tiny_model, tmp_path):
+    Scorer(save_tiny_model(tmp_path / "model", seed=2)).score(SENTENCES)
+    assert Scorer(tiny_model)._runner() is Scorer(tiny_model, bos=True)._runner()
+    assert len(engine._loaded) == 1
