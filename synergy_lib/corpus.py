@@ -93,7 +93,7 @@ def _paragraphs(path: Path) -> Iterator[tuple[int, str]]:
 def _plain(path: Path) -> Iterator[Sentence]:
     for line, text in _paragraphs(path):
         text = re.sub(r"(?<=\w-)\n(?=[a-z])|\b_|_\b", "", text)  # Words broken at a hyphen, and _italics_.
-        spaced = re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text) if "  " in text else text
+        spaced = "\n".join(" ".join(part.split()) for part in text.split("\n"))
         start = 0
         for end in [*(end.end() for end in SENTENCE_END.finditer(spaced.replace("\n", " "))), len(spaced)]:
             if sentence := tidy(spaced[start:end]):

@@ -87,7 +87,8 @@ def survey(source: Source) -> tuple[Dataset, pd.DataFrame]:
         split = None
         try:
             split = _split(row)
-            groups.setdefault(row["phrase"], []).append(split | {"parts": slots.unmark(row["sentence"])})
+            split["parts"] = slots.unmark(row["sentence"])
+            groups.setdefault(row["phrase"], []).append(split)
         except Unplaced as cause:
             reject(row, cause, fatal=not split)
     contexts = {name: sum(row["condition"] == "idiom" for row in rows) for name, rows in groups.items()}

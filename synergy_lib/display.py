@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from .files import csv_text
 from .metrics import METRICS
 
 PLOTLY = "application/vnd.plotly.v1+json"
@@ -37,8 +38,8 @@ HEADERS = {
     "mean_nonidiom": "literal mean",
     "finite_idiom": "idiom fin/N",
     "finite_nonidiom": "literal fin/N",
-    "delta": "gap Δ",
-    "significant": "excludes 0",
+    "delta": "gap\u00a0Δ",
+    "significant": "excludes\u00a00",
     "hedges_g": "Hedges’ g",
     "paired_delta": "paired gap",
     "h_idiom": "H(p) idiom",
@@ -49,10 +50,11 @@ HEADERS = {
     "ratio_nonidiom": "Hᵤ/H(p) literal",
     "delta_r": "ΔR",
     "base_share": "H(p) share",
-    "synergy_share_reverse": "synergy share, other order",
+    "synergy_share_reverse": "share in other order",
     "beta_raw": "β alone",
     "beta": "β given H(p)",
     "se": "s.e.",
+    "p_value": "p",
     "se_clustered": "clustered s.e.",
     "p_clustered": "clustered p",
     "gamma": "γ",
@@ -62,14 +64,14 @@ HEADERS = {
     "contexts_needed": "contexts for 0.8",
 }
 PERCENTAGES = {"synergy_share", "synergy_share_reverse", "base_share", "shrink"}
-COUNTS = {"n", "n_pairs", "contexts_needed"}
+COUNTS = {"n", "n_pairs", "contexts_needed", "rank_head", "rank_noun"}
 
 LATEX = str.maketrans(
     {c: "\\" + c for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "[": "{[}", "*": "{*}"}
     | {"Δ": r"$\Delta$", "β": r"$\beta$", "γ": r"$\gamma$", "ρ": r"$\rho$", "∞": r"$\infty$", "−": "$-$"}
-    | {"≥": r"$\geq$", "≤": r"$\leq$", "✓": r"$\surd$", "ε": r"$\varepsilon$"}
+    | {"≥": r"$\geq$", "≤": r"$\leq$", "✓": r"$\surd$", "ε": r"$\varepsilon$", "\u00a0": "~"}
 )
 LATEX_TAGS = {"<sub>": r"\textsubscript{", "<sup>": r"\textsuperscript{", "</sub>": "}", "</sup>": "}"}
 
@@ -85,7 +87,7 @@ def number(value: float, sign: bool = False) -> str:
     """Three decimals, with more or an exponent where they would hide a small value."""
     if math.isnan(value):
         return "–"
-    style = ".3f" if value == 0 or abs(value) >= 0.001 else ".1e"
+    style = ".3f" if value == 0 or abs(value) >= 0.001 else ".2g"
     written = format(value + 0.0, ("+" if sign and value else "") + style)
     return written.replace("inf", "∞").replace("-", "−")
 
@@ -164,15 +166,6 @@ def _latex_row(cells: Iterable[str]) -> str:
     return " & ".join("".join(map(convert, re.split(r"(<[^>]*>)", cell))) for cell in cells) + r" \\"
 
 
-def _csv(frame: pd.DataFrame) -> str:
-    """Full precision, with an apostrophe before any text that a spreadsheet would run as a formula."""
-
-    def defuse(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
-
-    return "\ufeff" + frame.map(defuse).rename(columns=defuse).to_csv(index=False)
-
-
 def table_html(frame: pd.DataFrame, name: str = "table") -> str:
     """A table with links that download it. Rows whose `significant` is true are shaded."""
     unnamed_rows = pd.api.types.is_integer_dtype(frame.index) and frame.index.name is None
@@ -194,12 +187,12 @@ def table_html(frame: pd.DataFrame, name: str = "table") -> str:
         return f'<tr class="marked">{inner}</tr>' if marked == "✓" else f"<tr>{inner}</tr>"
 
     def link(label: str, suffix: str, content: str) -> str:
-        target = f"data:text/plain;charset=utf-8,{quote(content)}"
+        target = f"data:text/plain;charset=utf-8,{quote(content, safe='')}"
         return f'<a download="{html.escape(name)}.{suffix}" href="{target}">{label}</a>'
 
     marks = cells.get("significant", [""] * len(rows))
     body = "".join(line("td", row, mark) for row, mark in zip(rows, marks, strict=True))
-    links = link("CSV", "csv", _csv(frame)) + " " + link("LaTeX", "tex", "\n".join(latex))
+    links = link("CSV", "csv", csv_text(frame)) + " " + link("LaTeX", "tex", "\n".join(latex))
     return (
         f'<div class="synergy-table mathjax_ignore"><div class="scroll" tabindex="0"><table>'
         f"<thead>{line('th', headers)}</thead><tbody>{body}</tbody></table></div>"

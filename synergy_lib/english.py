@@ -41,7 +41,7 @@ USUAL = {
     "weave": ("wove/weaved", "woven"),
 }
 # Lemmas that share forms with a far commoner verb.
-UNLIKELY = ("annexe", "develope", "gell", "lassoo", "putt")
+UNLIKELY = ("annexe", "bungling", "consisted", "develope", "gell", "hiccough", "lassoo", "putt")
 
 
 @cache
@@ -117,6 +117,11 @@ def guess_lemma(word: str) -> str:
 def is_noun(word: str) -> bool:
     """Whether the table has this word as a noun."""
     return word.lower() in _lemmas("noun")
+
+
+def is_mass(noun: str) -> bool:
+    """Whether a singular can stand without a determiner. The table gives such a noun as its own plural."""
+    return noun in "/".join(_table("noun").get(noun, [])).split("/")
 
 
 def singular(noun: str) -> str:

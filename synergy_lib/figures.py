@@ -40,6 +40,7 @@ def _label(key: str) -> str:
 
 def _axis(title: str = "", **more: Any) -> Figure:
     style = {"automargin": True, "zeroline": False, "gridcolor": "#eceef1", "fixedrange": True}
+    style |= {"exponentformat": "e"}
     return style | {"title": {"text": title, "standoff": 8}} | more
 
 
@@ -52,7 +53,7 @@ def _rows(labels: list[str]) -> Figure:
 def _rule(axis: str, at: float) -> Figure:
     other = "y" if axis == "x" else "x"
     ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": f"{other} domain"}
-    return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dash"}, "layer": "below"} | ends
+    return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dash"}} | ends
 
 
 def _baseline(key: str, axis: str) -> list[Figure]:
@@ -68,8 +69,8 @@ def _figure(data: list[Figure], xaxis: Figure, yaxis: Figure, height: int = 380,
         "yaxis": yaxis,
         "height": height,
         "margin": {"l": 10, "r": 14, "t": 10, "b": 10},
-        "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
-        "legend": {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container"},
+        "font": {"family": "Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": INK},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "hovermode": "closest",
         "dragmode": False,
     }
@@ -292,7 +293,8 @@ def profiles(contexts: pd.DataFrame) -> Figure:
     ]:
         hover = [f"{s}<br>{name}, {number(v)}" for s, v in zip(sentences, contexts[column], strict=True)]
         data.append(_points(contexts[column], y, hover, name, color=colour, symbol=symbol, size=10))
-    labels = [f"{'…' * (len(a) > 20)}{plain(a[-20:])}<br>___{plain(b, 18)}" for a, b in sides]
+    lefts = [a if len(a) <= 22 else "…" + (a[-22:].partition(" ")[2] or a[-22:]) for a, _ in sides]
+    labels = [f"{plain(a)}<br>___{plain(b, 19)}" for a, (_, b) in zip(lefts, sides, strict=True)]
     return _listing(data, labels, "log score (nats)", 38)
 
 

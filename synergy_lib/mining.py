@@ -1,5 +1,6 @@
 """Build a dataset from a list of phrases and a corpus."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ SENSES = ("figurative", "literal", "any")
 # Other determiners, or none, mostly give light-verb phrases ("have a look", "make one's way", "take place").
 CONTROL_SHAPES = [(("the",), SINGULAR), (("the",), PLURAL)]
 CONTROL_CONTEXTS = 3  # The fewest that a control may have. Any one literal phrase is rare.
+# What follows in "beg the question whether" or "take the liberty of asking" does not fit another noun.
+SELECTED = re.compile(r" (of|as to|whether|how|why|what)\b")
 UNPARSED = "not parsed as a verb with its object"
 Row = tuple[str, str, str, str, str]
 
@@ -34,7 +37,7 @@ class Sample:
     labelled: bool = False
 
     def contexts(self) -> list[tuple[Use, str]]:
-        """(use, form) of each context. Where the corpus labels this phrase, a use without a label is not trusted."""
+        """(use, form) of each context. If the corpus labels this phrase, only labelled uses count."""
         return [
             drawn for (no_label, _), drawn in sorted(self.drawn.items()) if not (no_label and self.labelled)
         ]
@@ -65,7 +68,7 @@ class Miner:
     def scan(self, samples: dict[Pattern, Sample], sense: str, also: Iterable[Pattern] = ()) -> None:
         """Read the corpus once: draw contexts into `samples`, and count alternatives not counted before."""
         wanted = {*also, *(pool for pattern in samples for pool in pattern.pools().values())}
-        new = {pattern: pools.Attested() for pattern in wanted - self.attested.keys()}
+        new = {pattern: pools.Attested(pattern) for pattern in wanted - self.attested.keys()}
         self.attested |= new
         find = uses.Finder([*samples, *new])
         stream = chain.from_iterable(map(corpus.sentences, self.corpora))
@@ -85,6 +88,8 @@ class Miner:
         text, fixed = use.sentence.text, english.POSSESSOR.search(sample.name)
         if fixed and not slots.placeholder(sample.name) and fixed[0] not in text.lower().replace("’", "'"):
             return "another possessor"
+        if SELECTED.match(text, use.end):
+            return "followed by a complement of the noun"
         lot = (not use.sentence.usage, digest(self.seed, english.WORD.findall(text.lower())))
         if any(lot[1] == other for _, other in sample.drawn):
             return "duplicate"
@@ -123,14 +128,14 @@ class Miner:
             found += f", {len(taken) - 1} {condition}" + f" ({proposals} proposed)" * bool(proposals)
             unusable = unusable or f"no alternative for the {condition} pool" * (len(taken) == 1)
         skipped = ", ".join(f"{count} {reason}" for reason, count in (+sample.skipped).most_common())
-        line = f"{name}: {f'LEFT OUT, {unusable}: ' * bool(unusable)}{found}{f'; skipped {skipped}' * bool(skipped)}"
-        return [] if unusable else rows, line
+        found += f"; skipped {skipped}" * bool(skipped)
+        return ([], f"{name}: LEFT OUT, {unusable} ({found})") if unusable else (rows, f"{name}: {found}")
 
     def controls(self, verbs: Counter[str], fewest: int) -> dict[Pattern, Sample]:
         """For each idiom, the commonest unlisted plain phrase with its verb that has enough contexts."""
         samples, ranked = {}, defaultdict(list)
         for verb, needed in verbs.items():
-            common = pools.Attested()
+            common = pools.Attested(Pattern(verb, *CONTROL_SHAPES[0]))
             for middle, noun in CONTROL_SHAPES:
                 attested = self.attested[Pattern(verb, middle, noun)]
                 common.counts.update({p: n for p, n in attested.counts.items() if n >= fewest})
@@ -217,7 +222,7 @@ def mine(
         )
     if controls and Path(controls).resolve() == Path(out).resolve():
         raise SynergyError("The dataset and its controls need two different files.")
-    for path in filter(None, [out, controls]):
+    for path in [out, controls] if controls else [out]:
         tables.check_new(Path(path))
     for path in corpora:
         next(

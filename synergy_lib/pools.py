@@ -1,6 +1,6 @@
 """Alternatives for a mined phrase: those attested in the corpus, then a masked language model's."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -8,21 +8,32 @@ from typing import Any
 from . import english, uses
 from .corpus import Sentence
 from .errors import SynergyError
-from .uses import ANY_VERB, OWNER, Finder, Pattern, Use
+from .uses import ANY_VERB, SINGULAR, Finder, Pattern, Use
 
 MAX_TYPES = 400  # Candidates remembered for a pool. The rarer half is forgotten when there are more.
 EXAMPLES = 3
 PROPOSALS = 100
-# These need more than an object ("put the beans where?"), or take none.
-NOT_PLAIN = {"be", "become", "come", "go", "let", "look", "place", "put", "say", "seem", "set", "think"}
+# Verbs that parsers credit with an object, and verbs that need more than one ("put the beans where?").
+NO_OBJECT = ("be", "become", "come", "go", "look", "remain", "seem", "stay", "think", "wait")
+MORE_THAN_OBJECT = ("let", "place", "put", "say", "set")
 # Neutral frames: an idiom's own sentences would draw out its paraphrases, which are not literal.
 FRAMES = [("She decided to {}.", "VB"), ("They had to {} yesterday.", "VB"), ("Then they {}.", "VBD")]
+
+
+def _portable(filling: Pattern, pattern: Pattern) -> bool:
+    """Whether the word that fills the open place can be expected to fit any sentence of that shape."""
+    if pattern.verb == ANY_VERB:
+        return filling.verb not in NO_OBJECT + MORE_THAN_OBJECT
+    bare = pattern.noun == SINGULAR and not pattern.middle
+    mass = english.is_mass(filling.noun) and not filling.noun.endswith("ing")
+    return filling.verb not in NO_OBJECT and (mass or not bare)
 
 
 class Attested:
     """The commonest fillings of one open pattern, each with a few sentences, in bounded memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, pattern: Pattern) -> None:
+        self.pattern = pattern
         self.counts = Counter[Pattern]()
         self.examples: dict[Pattern, list[Use]] = {}
 
@@ -37,10 +48,10 @@ class Attested:
             self.examples = {pattern: self.examples[pattern] for pattern in self.counts}
 
     def plain(self) -> Iterator[tuple[Use, str]]:
-        """(use, form) of each filling that most of its examples show to be a plain verb phrase, commonest first."""
+        """(use, form) of each filling whose examples are mostly plain verb phrases, commonest first."""
         for pattern, count in self.counts.most_common():
             # A single use without a determiner is often a headline, or a noun phrase ("trembling hands").
-            doubtful = pattern.verb in NOT_PLAIN or (count == 1 and not pattern.middle)
+            doubtful = not _portable(pattern, self.pattern) or (count == 1 and not pattern.middle)
             examples = [] if doubtful else self.examples[pattern]
             good = [(use, form) for use in examples if (form := uses.verified_form(use, plain=True))]
             if 2 * len(good) > len(examples):
@@ -62,32 +73,35 @@ def _fill_mask(model: str) -> Any:
         ) from None
 
 
+@cache
+def _guesses(texts: tuple[str, ...], model: str) -> list[list[tuple[str, float]]]:
+    """For each text with one mask: the likeliest words there, with their probabilities."""
+    answers = _fill_mask(model)(list(texts), batch_size=len(texts))
+    return [[(guess["token_str"].strip(), guess["score"]) for guess in answer] for answer in answers]
+
+
 def proposed(pattern: Pattern, noun_phrase: str, model: str) -> Iterator[str]:
     """A masked model's fillings of an open pattern, likeliest first. `noun_phrase` is the target's."""
-    fill_mask, finder = _fill_mask(model), Finder([pattern])
-    mask, rest = fill_mask.tokenizer.mask_token, english.PLACEHOLDER.sub("their", noun_phrase)
-    scores: dict[Pattern, float] = {}
-    found: dict[Pattern, list[Use]] = {}
-    for frame, tag in FRAMES:
-        middle = ["their" if word == OWNER else word for word in pattern.middle]
-        slot = (
-            [mask, rest]
-            if pattern.verb == ANY_VERB
-            else [english.spellings(pattern.verb)[tag][0], *middle, mask]
-        )
-        text = frame.format(" ".join(slot))
-        for guess in fill_mask(text):
-            word = guess["token_str"].strip()
-            sentence = Sentence(text.replace(mask, word), model)
-            fits = word.isalpha() and len(word) > 2 and not (slot[-2:] == ["a", mask] and word[0] in "aeiou")
-            for _, use in finder(sentence) if fits else ():
-                if use.start == frame.index("{") and use.pattern.verb not in NOT_PLAIN:
-                    scores[use.pattern] = scores.get(use.pattern, 0) + guess["score"]
-                    found.setdefault(use.pattern, []).append(use)
+    mask, find, open_verb = (
+        _fill_mask(model).tokenizer.mask_token,
+        Finder([pattern]),
+        pattern.verb == ANY_VERB,
+    )
+    rest = english.PLACEHOLDER.sub("their", noun_phrase if open_verb else " ".join([*pattern.middle, mask]))
+    texts = tuple(
+        frame.format(f"{mask if open_verb else english.spellings(pattern.verb)[tag][0]} {rest}")
+        for frame, tag in FRAMES
+    )
+    scores: dict[Pattern, float] = defaultdict(float)
+    found = defaultdict(list)
+    for (frame, tag), text, guesses in zip(FRAMES, texts, _guesses(texts, model), strict=True):
+        for word, probability in guesses:
+            needs_an = f" a {mask}" in text and word.startswith(tuple("aeiou"))
+            for _, use in find(Sentence(text.replace(mask, word), model)) if len(word) > 2 else ():
+                fits = tag in english.tags_of(word, use.pattern.verb) if open_verb else not needs_an
+                if fits and use.start == frame.index("{") and _portable(use.pattern, pattern):
+                    scores[use.pattern] += probability
+                    found[use.pattern].append(use)
     for filling in sorted(scores, key=scores.__getitem__, reverse=True):
         if len(found[filling]) > 1 and all(uses.verified_form(use, plain=True) for use in found[filling][:2]):
-            yield (
-                f"{filling.verb} {noun_phrase}"
-                if pattern.verb == ANY_VERB
-                else " ".join([filling.verb, *filling.middle, filling.noun])
-            )
+            yield " ".join([filling.verb, *([noun_phrase] if open_verb else [*filling.middle, filling.noun])])

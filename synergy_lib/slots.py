@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,11 +88,13 @@ def is_verbal(name: str, phrase: Phrase, rows: Sequence[Row], parses: Mapping[st
         return True
     votes = []
     for row in rows:
-        text = "".join(row["parts"])
-        for start, _ in _target_spans(text, phrase)[:1] if row["condition"] == "idiom" else []:
-            if text[start:].split()[0].lower() not in (phrase.verb, citation(name)[0]):
+        text, parts, condition = "".join(row["parts"]), row["parts"], row["condition"]
+        with suppress(Unplaced):
+            left, slot, _ = parts if len(parts) == 3 else _find(text, condition, phrase, parses.get(text, []))
+            first = slot.split()[0].lower()
+            if english.tags_of(first, phrase.verb) and first != citation(name)[0]:
                 return True
-            votes += [token.tag in TAGS for token in parses.get(text, []) if token.start == start]
+            votes += [token.tag in TAGS for token in parses.get(text, []) if token.start == len(left)]
     return english.is_noun(phrase.words[-1]) and 2 * sum(votes) >= len(votes) > 0
 
 

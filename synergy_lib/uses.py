@@ -95,7 +95,7 @@ def verified_form(use: Use, plain: bool = False) -> str | None:
     if plain and (
         dependents & {"dative", "oprd", "acomp", "xcomp"}
         or re.match(r" (of|to|that|and|or)\b", text[use.end :])
-        or not re.fullmatch(r".[a-z ]+(?<!ing)", text[use.start : use.end])
+        or not re.fullmatch(r".[a-z ]+", text[use.start : use.end])
         or noun.tag != ("NN" if number(use.pattern.noun) == SINGULAR else "NNS")
     ):
         return None

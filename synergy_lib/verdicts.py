@@ -20,6 +20,15 @@ class Tally:
     low: pd.Series
     high: pd.Series
     unit: str = "configs"
+    reductions: pd.Series | None = None  # of each estimate, if they are in nats per token or per sentence
+
+    @property
+    def sizes(self) -> str:
+        """The range of the estimates, for each reduction apart if their units differ."""
+        if self.reductions is None or self.reductions.nunique() == 1:
+            return span(self.values)
+        groups = self.values.groupby(self.reductions.to_numpy(), sort=False)
+        return " and ".join(f"{span(part)} under `{name}`" for name, part in groups if part.notna().any())
 
     @property
     def above(self) -> int:
@@ -37,6 +46,11 @@ class Tally:
     def zero(self) -> bool:
         return bool(len(self.values) and (self.values.abs() < ROUNDING).all())
 
+    @property
+    def reversal(self) -> str:
+        everywhere = self.above + self.below == len(self.values)
+        return "The effect is reversed" if everywhere else "Where the effect is clear, it is reversed"
+
     def scope(self, count: int) -> str:
         """' in 3 of 4 configs', or nothing where there is only one."""
         total = len(self.values)
@@ -53,13 +67,13 @@ class Tally:
 
     def evidence(self, name: str) -> str:
         """The estimates and where their intervals lie."""
-        finite = self.values[self.values.abs() < math.inf]
-        if finite.empty:
-            return f"{name} cannot be computed, for want of finite values."
+        opening = name[0].upper() + name[1:]
+        if self.values.isna().all():
+            return f"{opening} cannot be computed, for want of finite values."
         if len(self.values) == 1:
             bounds = f"95% interval {interval(self.low.iloc[0], self.high.iloc[0])}"
             return (
-                f"{name} is {span(finite)} ({bounds if self.tested else 'too few phrases for an interval'})."
+                f"{opening} is {self.sizes} ({bounds if self.tested else 'too few phrases for an interval'})."
             )
         counts = {
             "lies above 0": self.above,
@@ -67,15 +81,19 @@ class Tally:
             "includes 0": self.tested - self.above - self.below,
             "is withheld, for too few phrases,": len(self.values) - self.tested,
         }
-        places = " and ".join(place + self.scope(count) for place, count in counts.items() if count)
-        return f"{name} is {span(finite)}. Its 95% interval {places}."
+        places = " and ".join(
+            place + self.scope(count).removesuffix(" " + self.unit)
+            for place, count in counts.items()
+            if count
+        )
+        return f"Across {self.unit}, {name} is {self.sizes}. Its 95% interval {places}."
 
 
 def span(values: pd.Series, percent: bool = False, sign: bool = True) -> str:
     """One value, or the least and greatest of several."""
     ends = values.min(), values.max()
     low, high = (f"{end:.0%}".replace("-", "−") if percent else number(end, sign) for end in ends)
-    return low if low == high else f"between {low} and {high}"
+    return low if low == high else f"{low} to {high}"
 
 
 def rows_for(summary: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -89,7 +107,12 @@ def rows_for(summary: pd.DataFrame, key: str) -> pd.DataFrame:
 def _tally(summary: pd.DataFrame, key: str, *columns: str) -> Tally:
     rows = rows_for(summary, key)
     value, low, high = (rows[c] for c in columns or ("delta", "ci_low", "ci_high"))
-    return Tally(value, low, high, "configs" if "reduction" in rows else "model–mode pairs")
+    in_nats = "rho" not in columns and not key.startswith(("ratio_", "syn_frac"))
+    unit = "configs"
+    if "reduction" not in rows and len(rows) > 1:
+        varied = [c for c in ("model", "mode") if rows[c].nunique() > 1]
+        unit = f"{varied[0]}s" if len(varied) == 1 else "model–mode pairs"
+    return Tally(value, low, high, unit, rows.get("reduction") if in_nats else None)
 
 
 def _claim(tally: Tally, label: str, direction: int) -> str:
@@ -104,7 +127,7 @@ def _claim(tally: Tally, label: str, direction: int) -> str:
     if tally.above and tally.below:
         return f"The results are mixed: {finding}"
     if direction * (tally.above - tally.below) < 0:
-        return f"The effect is reversed: {finding}"
+        return f"{tally.reversal}: {finding}"
     return "C" + finding[1:]
 
 
@@ -119,7 +142,7 @@ def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
     """Whether idioms and literal phrases differ in one metric, as Markdown."""
     tally = _tally(summary, key)
     claim = _claim(tally, term(key), METRICS[key].direction)
-    return f"**{claim}** {tally.evidence('The idiom − literal gap')}{_caution(tally)}"
+    return f"**{claim}** {tally.evidence('the idiom − literal gap')}{_caution(tally)}"
 
 
 def headline(summary: pd.DataFrame) -> str:
@@ -145,24 +168,27 @@ def _decomposition(fit: pd.Series) -> str:
     )
 
 
-def confound(fits: pd.DataFrame) -> str:
+def confound(fits: pd.DataFrame, brief: bool = False) -> str:
     """Whether the synergy gap remains at equal H(p), as Markdown. Pooled fits decide, where there are any."""
     pooled = fits[fits.p_clustered.notna()] if "p_clustered" in fits else fits[:0]
     rows = pooled if len(pooled) else fits
-    tally = Tally(rows.beta, rows.beta_low, rows.beta_high, "pooled fits" if len(pooled) else "configs")
+    unit = "pooled fits" if len(pooled) else "configs"
+    tally = Tally(rows.beta, rows.beta_low, rows.beta_high, unit, rows.get("reduction"))
     synergy, base, first = term("h_s_log_idiom"), term("entropy_idiom"), rows.iloc[0]
     if not tally.tested:
-        return f"**The data are too few, or vary too little, to adjust for {base}.** {_decomposition(first)}"
-    if tally.zero:
+        claim = f"The phrases are too few, or vary too little, to test the gap at equal {base}."
+    elif tally.zero:
         claim = f"There is no effect: at equal {base}, idioms and literal phrases have the same {synergy}."
     elif not (tally.above or tally.below):
         claim = f"At equal {base}, there is no clear difference in {synergy} between the groups."
     else:
         opening = "The results are mixed: at" if tally.above and tally.below else "At"
-        opening = opening if tally.above else "The effect is reversed: at"
+        opening = opening if tally.above else f"{tally.reversal}: at"
         side = tally.side("higher", "lower", "")
         claim = f"{opening} equal {base}, idioms’ {synergy} is {side}, compared with literal phrases."
-    name = "The adjusted gap β" + (", with errors clustered by phrase," if len(pooled) else "")
+    if brief:
+        return claim
+    name = "the adjusted gap β" + (", with errors clustered by phrase," if len(pooled) else "")
     where = f"In {config(first)}, adjusting" if len(rows) > 1 else "Adjusting"
     change = f"{where} takes the gap from {number(first.beta_raw, True)} to {number(first.beta, True)}."
     change = "" if math.isnan(first.beta) or tally.zero else change
@@ -173,38 +199,35 @@ def level(summary: pd.DataFrame, key: str) -> str:
     """Whether each group's own mean differs from 0, as Markdown."""
     words = "clearly above 0", "clearly below 0", "not clearly different from 0"
     tallies = [_tally(summary, key, f"mean_{g}", f"{g}_low", f"{g}_high") for g in ("idiom", "nonidiom")]
-    idiom, literal = (f"{span(tally.values)}, which is {tally.side(*words)}" for tally in tallies)
+    idiom, literal = (f"{tally.sizes}, which is {tally.side(*words)}" for tally in tallies)
     return f"The idioms’ mean {term(key)} is {idiom}. The literal phrases’ is {literal}."
 
 
-def slot_share(summary: pd.DataFrame) -> str:
-    """How the idioms' log-synergy divides between the slot and what follows, as a clause."""
-    slot, rest = (
-        rows_for(summary, key).mean_idiom.reset_index(drop=True) for key in ("s_slot", "s_continuation")
-    )
-    if ((slot > 0) & (rest > 0)).all():
-        return f"{span(slot / (slot + rest), percent=True)} of the idioms’ log-synergy arises inside the slot"
-    return f"the idioms’ log-synergy, in nats, is {span(slot)} inside the slot and {span(rest)} after it"
+def _share(summary: pd.DataFrame, part: str, rest: str) -> str:
+    """One of two parts of the idioms' mean log-synergy as a percentage, or '' unless both are positive."""
+    a, b = (rows_for(summary, key).mean_idiom.to_numpy() for key in (part, rest))
+    both = len(a) and len(a) == len(b) and (a > 0).all() and (b > 0).all()
+    return span(pd.Series(a / (a + b)), percent=True) if both else ""
 
 
 def context(summary: pd.DataFrame) -> str:
     """The outcome of the controls in one sentence of Markdown, or '' if none that bears on it was run."""
-    parts = {
-        "s_specific": "the part that depends on the phrase’s own sentences",
-        "s_continuation": "the gain on the words that follow",
-    }
-    clauses = [
-        f"{words} ({term(key)}) is "
-        + (
-            "the same"
-            if tally.zero
-            else tally.side("larger for idioms", "smaller for idioms", "not clearly different")
+    key, words = "s_specific", "gain from their own sentences"
+    if rows_for(summary, key).delta.isna().all():
+        key, words = "s_continuation", "gain on the words that follow them"
+    tally = _tally(summary, key)
+    if tally.values.empty:
+        return ""
+    side = "the same" if tally.zero else tally.side("larger", "smaller", "not clearly different")
+    shares = []
+    if share := _share(summary, "s_foreign", "s_specific"):
+        shares.append(f"{share} of their log-synergy is still there in unrelated sentences")
+    if share := _share(summary, "s_slot", "s_continuation"):
+        shares.append(
+            f"{share} of {'it' if shares else 'their log-synergy'} arises before the phrase has ended"
         )
-        for key, words in parts.items()
-        if len((tally := _tally(summary, key)).values)
-    ]
-    share = f"; {slot_share(summary)}" if (summary.metric == "s_slot").any() else ""
-    return f"Compared with literal phrases, {', and '.join(clauses)}{share}." if clauses else ""
+    finding = f"Compared with literal phrases, what idioms {words} ({term(key)}) is {side}"
+    return f"{finding}; {', and '.join(shares)}." if shares else f"{finding}."
 
 
 def sensitivity(summary: pd.DataFrame, keys: list[str]) -> str:
@@ -233,7 +256,7 @@ def paired(summary: pd.DataFrame) -> str:
     if tally.values.isna().all():
         return "**The phrases do not pair off by verb,** so there is no paired comparison."
     claim = _claim(tally, term(HEADLINE), 1)
-    return f"**{claim}** {tally.evidence('The mean gap within a pair')}{_caution(tally)}"
+    return f"**{claim}** {tally.evidence('the mean gap within a pair')}{_caution(tally)}"
 
 
 def reliability(table: pd.DataFrame) -> str:
@@ -246,12 +269,12 @@ def reliability(table: pd.DataFrame) -> str:
     advice = ""
     if len(finite):
         most = f"{finite.max():.0f}"
-        count = most if finite.nunique() == 1 else f"between {finite.min():.0f} and {most}"
+        count = most if finite.nunique() == 1 else f"{finite.min():.0f} to {most}"
         advice = f" Reaching 0.8 takes an estimated {count} contexts a phrase."
     if flat := len(known) - len(finite):
         advice += f" In {flat} of them, sampling alone could explain how the phrases differ."
     return (
-        f"**{good or 'None'} of the {len(known)} rankings, one per group and config, "
+        f"**{'All' if good == len(known) else good or 'None'} of the {len(known)} rankings, one per group and config, "
         f"{'reaches' if good < 2 else 'reach'} a reliability of 0.8.** "
         f"The estimated reliability is {span(known.reliability, sign=False)}.{advice}"
     )

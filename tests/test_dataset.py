@@ -1,0 +1,292 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from synergy_lib import SynergyError, read_dataset, stimuli
+from synergy_lib.check import check
+from synergy_lib.dataset import parts
+from synergy_lib.filling import fill
+from synergy_lib.parsing import MIN_WEIGHT, parse_weight
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+def table(phrase, *rows):
+    """Rows are "condition|sentence" or "condition|sentence|form"."""
+    cells = [[phrase, *row.split("|"), ""][:4] for row in rows]
+    return pd.DataFrame(cells, columns=["phrase", "condition", "sentence", "form"])
+
+
+def kick(*rows):
+    return table("kick the bucket", *rows, "head|[kick the ball]", "noun|[throw the bucket]")
+
+
+def slots_of(frame):
+    return stimuli(frame).slot.tolist()
+
+
+@pytest.mark.parametrize("name", ["dataset.tsv", "nonidioms_dataset.tsv"])
+def test_the_shipped_data_is_clean_and_gives_21_stimuli_a_context(name):
+    filled = stimuli(DATA / name)
+    assert check([DATA / name])[1]
+    assert filled.sentence.nunique() == len(filled) == 18 * 10 * 21
+    assert [s[a:b] for s, a, b in filled[["sentence", "slot_start", "slot_end"]].to_numpy()] == [*filled.slot]
+
+
+def test_spacy_is_imported_only_on_the_first_reading_of_unmarked_data(tmp_path):
+    path = tmp_path / "unmarked.csv"
+    kick("idiom|The old mule kicked the bucket at dawn.").to_csv(path)
+    code = "import sys, synergy_lib; synergy_lib.stimuli(sys.argv[1]); print('spacy' in sys.modules)"
+    env = os.environ | {"SYNERGY_CACHE": str(tmp_path)}
+    loaded = [
+        subprocess.check_output([sys.executable, "-c", code, source], env=env, text=True).strip()
+        for source in (DATA / "dataset.tsv", path, path)
+    ]
+    assert loaded == ["False", "True", "False"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Last year she cut corners on the roof.", "took corners"),
+        ("She had cut corners on the roof.", "taken corners"),
+        ("They've always cut corners.", "taken corners"),
+        ("Has the builder cut corners again?", "taken corners"),
+        ("Did the builder cut corners again?", "take corners"),
+        ("She had lied and cut corners for years.", "taken corners"),
+        ("Prices are low because they cut corners.", "take corners"),
+        ("Don't cut corners here.", "take corners"),
+        ("Cut corners and you will regret it.", "Take corners"),
+        ("Cutting corners is unwise.", "Taking corners"),
+        ("HE CUTS CORNERS DAILY.", "TAKES CORNERS"),
+    ],
+)
+def test_a_filler_takes_the_form_of_an_unmarked_target(sentence, expected):
+    rows = table("cut corners", f"idiom|{sentence}", "head|[cut paper]", "noun|The driver took corners fast.")
+    assert slots_of(rows)[2] == expected
+
+
+@pytest.mark.parametrize(
+    ("alternative", "expected"),
+    [
+        ("We [found the bucket] there.", "found"),
+        ("We [saw the bucket] there.|VBD", "seen"),
+        ("[saw the bucket]", "sawn"),
+        ("He is [running the bucket] over.", "run"),
+        ("He is [putting the bucket] down.", "put"),
+        ("They [developed the bucket] here.", "developed"),
+        ("She [yeeted the bucket] away.|VBD", "yeeted"),
+    ],
+)
+def test_an_alternatives_verb_is_read_in_its_own_sentence(alternative, expected):
+    rows = kick("idiom|It had [kicked the bucket] by then.|VBN", f"noun|{alternative}")
+    assert slots_of(rows)[2] == f"{expected} the bucket"
+
+
+def test_the_shared_verb_keeps_the_targets_spelling():
+    rows = table("spill the beans", "idiom|He [spilt the beans].|VBD", "head|[spill tea]", "noun|[eat beans]")
+    assert slots_of(rows) == ["spilt the beans", "spilt tea", "ate beans"]
+
+
+def test_possessives_follow_the_context():
+    head = "head|He [lost his keys] again.|VBD", "noun|[shake one's head]"
+    rows = table("lose one's head", "idiom|She lost her head in the fire.", *head)
+    assert slots_of(rows) == ["lost her head", "lost her keys", "shook her head"]
+    foreign = read_dataset(kick("idiom|Then we [kick the bucket] too.|VBP")).rows[:1]
+    assert fill(read_dataset(rows), foreign.assign(phrase="lose one's head")).slot[0] == "lose our head"
+    rows = table(
+        "catch someone's eye",
+        "idiom|It caught the old man's eye.",
+        "head|[catch her arm]",
+        "noun|[hurt my eye]",
+    )
+    assert slots_of(rows)[1:] == ["caught the old man's arm", "hurt the old man's eye"]
+
+
+def test_unmarked_rows_are_placed_or_listed_by_row():
+    rows = table(
+        "('kick', 'bucket')",
+        "IDIOM| Sadly, the mule finally kicked the bucket in May.",
+        "verbmatch|The girl kicks a red ball against the wall.",
+        "verbmatch|Someone kicked a red ball.",
+        "verbmatch|Nobody filled the bucket.",
+        "nounmatch|We asked him to carry these buckets home.",
+        "nounmatch|He kicks the bucket.",
+    )
+    assert slots_of(rows) == ["kicked the bucket", "kicked a red ball", "carried these buckets"]
+    left_out = read_dataset(rows).left_out.set_index("row").cause
+    assert list(left_out.index) == [5, 7] and "equals the target" in left_out[7]
+    assert parts(read_dataset(rows)).to_numpy().tolist() == [["('kick', 'bucket')", "kick", "bucket"]]
+
+
+def test_a_varying_target_stays_as_written_and_out_of_the_pools():
+    usual = ["idiom|I [kick the bucket] now.|VBP", "idiom|You [kick the bucket].|VBP"]
+    filled = stimuli(kick("idiom|We [kick the old bucket].|VBP", *usual, "head|[kick the old bucket]"))
+    assert filled.slot[:3].tolist() == ["kick the old bucket", "kick the ball", "throw the bucket"]
+    assert filled.groupby("row").medial.first().tolist() == [False, True, False]
+
+
+GERMAN = table(
+    "ins Gras beißen",
+    "idiom|Der Held [biss ins Gras], leider.|Prät",
+    "idiom|Er wird [ins Gras beißen].|Inf",
+    "idiom|[Ins Gras beißen] will keiner.|Inf",
+    "head|Sie [biss ins Brot].|prät",
+    "head|[ins Brot beißen]|Inf",
+    "noun|[fiel ins Gras]|Prät",
+    "noun|[ins Gras fallen]|Inf",
+)
+
+
+def test_german_fillers_are_matched_by_the_users_own_labels():
+    assert slots_of(GERMAN) == [
+        *["biss ins Gras", "biss ins Brot", "fiel ins Gras"],
+        *["ins Gras beißen", "ins Brot beißen", "ins Gras fallen"],
+        *["Ins Gras beißen", "Ins Brot beißen", "Ins Gras fallen"],
+    ]
+    assert parts(read_dataset(GERMAN)).noun[0] == "gras"
+    with pytest.raises(SynergyError, match="row 3: .* empty noun pool for the form 'inf'"):
+        read_dataset(GERMAN[:-1])
+
+
+def test_chinese_needs_no_spaces():
+    rows = table("吃醋", "idiom|他又吃醋了。", "idiom|她很爱【吃醋】。", "head|[吃饭]", "noun|我去[买醋]。")
+    filled = stimuli(rows)
+    assert filled.sentence.tolist()[:3] == ["他又吃醋了。", "他又吃饭了。", "他又买醋了。"]
+    assert filled.medial.tolist() == [True] * 3 + [False] * 3
+    assert parts(read_dataset(rows)).to_numpy().tolist() == [["吃醋", "吃", "醋"]]
+
+
+def test_a_compound_is_not_inflected_though_its_first_word_can_be_a_verb():
+    contexts = "idiom|He is a [couch potato] now.", "idiom|That couch potato never moves."
+    rows = table("couch potato", *contexts, "head|[baked potato]", "noun|[couch cushion]")
+    assert slots_of(rows) == ["couch potato", "baked potato", "couch cushion"] * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("idiom|The mule died.", "no slot"),
+        ("idiom|He [kicked the bucket] and [kicked the bucket].", "two slots"),
+        ("idiom|He kicked the bucket and she kicked the bucket.", "two slots"),
+        ("idiom|He [kicked the bucket today.", "brackets that do not pair"),
+        ("idiom|He [finally kicked the bucket].", "must run from a form of 'kick'"),
+        ("idiom|He [kicked the bucket].|VBZ", "'kicked' is VBD or VBN"),
+        ("literal|He [kicked the bucket].", "the condition 'literal'"),
+        ("idiom|[kick the bucket]" + " on" * 700, "the limit is 2,000"),
+    ],
+)
+def test_a_bad_target_is_an_error_that_names_its_row(row, message):
+    with pytest.raises(SynergyError, match=f"row 2: .*{message}"):
+        read_dataset(kick(row, "idiom|We [kick the bucket].|VBP"))
+
+
+def test_too_many_stimuli_are_refused_before_any_parsing():
+    rows = [f"{condition}|They kick it {n} times." for n in range(1500) for condition in ("idiom", "head")]
+    with pytest.raises(SynergyError, match="the limit is 2,000,000"):
+        read_dataset(kick(*rows))
+
+
+def test_check_lists_every_problem_at_once(tmp_path):
+    rows = kick(
+        "idiom|It [kicked the bucket].|VBD",
+        "idiom|It [kicked the bucket].|VBD",
+        "idiom|Nothing here.",
+        "head|[fill the bucket]",
+        "noun|[kick the bucket]",
+        "head|She [kicks the ball].",
+    )
+    other = table("吃醋", "idiom|[吃醋]了", "head|[吃饭]", "head|[吃面]", "head|[卖醋]", "head|[跑步]")
+    pd.concat([rows, other, table("吃醋", "noun|[买醋]", "noun|[倒醋]"), GERMAN[:1]]).to_csv(
+        tmp_path / "a.csv"
+    )
+    kick("idiom|We [kick the bucket] now.").to_csv(tmp_path / "b.csv")
+    report, ok = check([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert not ok
+    for line in [
+        "       1       0      1      1      1  inflected  kick the bucket",
+        "row 2: warning: 'kick the bucket' has no medial context",
+        "row 3: left out: a duplicate of row 2",
+        "row 4: error: no slot",
+        "row 5: left out: shares the wrong word",
+        "row 6: left out: the alternative equals the target",
+        "row 8: warning: a duplicate of the filler in row 7",
+        "row 13: warning: shares the wrong word",
+        "row 14: warning: '跑步' shares no word",
+        "row 17: error: 'ins Gras beißen' has an empty head pool",
+        "row 2: warning: 'kick the bucket' is in both groups",
+    ]:
+        assert line in report
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".xlsx"])
+def test_check_writes_a_marked_copy_and_overwrites_nothing(tmp_path, suffix):
+    source, out = tmp_path / "in.csv", tmp_path / f"out{suffix}"
+    kick(r'idiom|="Oh \[sic\]," it had kicked the bucket by May.', "head|Rain fell.").to_csv(source)
+    check([source], out)
+    written = pd.read_excel(out) if suffix == ".xlsx" else pd.read_csv(out, sep="\t")
+    assert written.sentence[0].endswith("it had [kicked the bucket] by May.") and written.form[0] == "VBN"
+    assert written.problem[1].startswith("left out: no slot")
+    assert stimuli(out).equals(stimuli(source))
+    assert stimuli(out).sentence[0] == '="Oh [sic]," it had kicked the bucket by May.'
+    for existing in (source, out):
+        with pytest.raises(SynergyError, match="never overwritten"):
+            check([source], existing)
+
+
+def test_the_parse_weight_is_high_only_for_a_verb_with_its_object():
+    sentences = ["She kicked the ball hard.", "She said the ball was red.", "She kicked the ball hard."]
+    good, bad, again = parse_weight(sentences, [4, 4, 4], [19, 17, 19])
+    assert 0.9 < good == again <= 1 and MIN_WEIGHT <= bad < 0.1
+
+
+PIECES = [
+    "[",
+    "]",
+    "\\",
+    '"',
+    " ",
+    ".",
+    "\n",
+    "\t",
+    ",",
+    "kick",
+    "Kicked",
+    " the bucket",
+    " her ",
+    "'s",
+    "吃",
+    "ß",
+]
+JUNK = st.one_of(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.text(max_size=5))
+GOOD = kick("idiom|It [kicked the bucket] today.|VBD").to_numpy().tolist()
+ROWS = st.lists(
+    st.tuples(
+        st.sampled_from(["kick the bucket", "kick one's bucket", "吃"]) | JUNK,
+        st.sampled_from(["idiom", "head", "noun", "noun", ""]),
+        JUNK | st.tuples(JUNK, JUNK, JUNK).map(lambda parts: "{}[{}]{}".format(*parts)),
+        st.sampled_from(["", "", "VBD", "vb", "x"]),
+    ),
+    max_size=5,
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(ROWS, st.booleans(), st.sampled_from("\t,;"), st.just(b"") | st.binary(max_size=8))
+def test_any_table_gives_stimuli_or_our_own_error(tmp_path, rows, with_good, separator, tail):
+    frame = pd.DataFrame(GOOD * with_good + rows, columns=["phrase", "condition", "sentence", "form"])
+    path = tmp_path / "any.csv"
+    path.write_bytes(frame.to_csv(sep=separator, index=False).encode() + tail)
+    assert check([path])[0]
+    for source in (frame, path):
+        try:
+            filled = stimuli(source)
+        except SynergyError:
+            continue
+        assert (filled.groupby("row").condition.nunique() == 3).all()
