@@ -6,7 +6,8 @@ Usage: python benchmarks/idiom_list.py CORPUS > idioms.txt
 import sys
 from pathlib import Path
 
-from synergy_lib import corpus, english, uses
+from synergy_lib.datasets import english
+from synergy_lib.mining import corpus, uses
 
 for phrase in sorted({sentence.phrase for sentence in corpus.sentences(Path(sys.argv[1]))}):
     pattern = uses.pattern_of(phrase)

@@ -12,12 +12,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from synergy_lib import corpus, mining
+from synergy_lib.mining import corpus, miner
 
-phrases, corpora = mining.read_phrases(Path(sys.argv[1])), sys.argv[2:]
+phrases, corpora = miner.read_phrases(Path(sys.argv[1])), sys.argv[2:]
 words = sum(len(sentence.text.split()) for path in corpora for sentence in corpus.sentences(Path(path)))
 
-for copies, model in [(1, ""), (8, ""), (1, mining.MASKED_MODEL)]:
+for copies, model in [(1, ""), (8, ""), (1, miner.MASKED_MODEL)]:
     with tempfile.TemporaryDirectory() as folder:
         listed = Path(folder, "phrases.txt")
         listed.write_text("\n".join(phrases[:: max(1, len(phrases) // 20)][:20]), encoding="utf-8")

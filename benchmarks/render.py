@@ -6,7 +6,7 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from synergy_lib import site
+from synergy_lib.report import site
 
 # Every figure in view is drawn, and so is the explorer.
 READY = """[...document.querySelectorAll('.canvas, synergy-phrase')].every(element => {

@@ -20,13 +20,11 @@ import pandas as pd
 import psutil
 import yaml
 
-from synergy_lib.scaffold import init
+from synergy_lib.sweep.scaffold import init
 
 DATA = "data/dataset.tsv"
 ANALYZE = f"import synergy_lib as sl; sl.analyze('{DATA}', model='tiny')"
-BOOTSTRAP = (
-    "from synergy_lib import bootstrap, results; bootstrap.summarize(results.Results('results/default').phrases)"
-)
+BOOTSTRAP = "from synergy_lib import Results, bootstrap as b; b.summarize(Results('results/default').phrases)"
 STEPS = {
     "`synergy --help`": ["synergy", "--help"],
     "`import synergy_lib`": [sys.executable, "-c", "import synergy_lib"],
@@ -45,7 +43,8 @@ def multiply(path: Path, times: int) -> list[str]:
     table = pd.read_csv(path, sep="\t")
     endings = ["", *map("".join, itertools.product(string.ascii_lowercase, repeat=2))][:times]
     copies = pd.concat(
-        table.assign(phrase=table.phrase + end, sentence=table.sentence.str.replace("]", f"{end}]")) for end in endings
+        table.assign(phrase=table.phrase + end, sentence=table.sentence.str.replace("]", f"{end}]"))
+        for end in endings
     )
     copies.to_csv(path, sep="\t", index=False)
     return copies.sentence.str.replace(r"[\[\]]", "", regex=True).tolist()
@@ -69,7 +68,9 @@ def measure(command: list[str], folder: Path) -> str:
         process = psutil.Popen(command, cwd=folder, stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+                peak = max(
+                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
+                )
                 process.wait(0.1)
         if process.returncode:
             log.seek(0)
@@ -104,7 +105,9 @@ def study(folder: Path, times: int) -> dict[str, str]:
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | one_config))
     row = {name: measure(command, folder) for name, command in STEPS.items()}
     for path in sorted(folder.glob("results/default/*/*.ipynb")):
-        row[f"notebook `{path.stem}`"] = f"{json.loads(path.read_bytes())['metadata']['papermill']['duration']:.1f} s"
+        row[f"notebook `{path.stem}`"] = (
+            f"{json.loads(path.read_bytes())['metadata']['papermill']['duration']:.1f} s"
+        )
     return row | {"slowest page load": slowest_page(folder / "_site")}
 
 

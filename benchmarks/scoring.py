@@ -1,6 +1,6 @@
 """Time the scorer against minicons and lm-evaluation-harness, or measure its peak memory.
 
-All run in one process, in float32 on the CPU. Loading is not timed. docs/scoring.md has the commands.
+All run in one process, in float32 on the CPU. Loading is not timed. docs/performance.md has the commands.
 """
 
 import argparse
@@ -16,8 +16,8 @@ import pandas as pd
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from synergy_lib.dataset import read_dataset
-from synergy_lib.filling import fill
+from synergy_lib.datasets.dataset import read_dataset
+from synergy_lib.datasets.filling import fill
 from synergy_lib.scoring import Scorer
 from synergy_lib.scoring.packing import pack
 
@@ -75,6 +75,19 @@ def peers(name):
     return {"minicons": minicons, "lm-eval": lm_eval}
 
 
+def reference(name):
+    """A sentence's log-probability from Hugging Face's own loss, a pass for each."""
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(name)
+
+    @torch.inference_mode()
+    def own(sentence):
+        ids = tokenizer(sentence, return_tensors="pt").input_ids
+        return -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+
+    return own
+
+
 def product_rate():
     """GFLOP/s of torch.mm into a reused output."""
     a, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
@@ -99,6 +112,9 @@ def race(name, sentences):
     rate, machine = 2 * weights * nodes / ours / 1e9, product_rate()
     print(f"ours: {ours:.2f} s, {scorer.describe()['path']} ({first:.2f} s the first time, with the guard)")
     print(f"      {rate:.0f} GFLOP/s, {rate / machine:.0%} of torch.mm's {machine:.0f}")
+    longest = scores.tail(50)
+    gap = abs(longest.logp - longest.sentence.map(reference(name))).max()
+    print(f"      {gap:.1e} nats from Hugging Face's loss at most, on the 50 longest")
 
     trial = sentences[max(0, len(sentences) // 2 - 32) :][:64]
     for peer, score in peers(name).items():
@@ -115,15 +131,7 @@ def four_configs(name, filled):
     with tempfile.TemporaryDirectory() as os.environ["SYNERGY_CACHE"]:
         Scorer(name, device="cpu")._runner()
         ours, scores = timed(lambda: [Scorer(name, device="cpu").score(config) for config in configs])
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    tokenizer = AutoTokenizer.from_pretrained(name)
-
-    @torch.inference_mode()
-    def own(sentence):
-        ids = tokenizer(sentence, return_tensors="pt").input_ids
-        return -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
-
-    sample = pd.concat(scores).sample(100, random_state=0)
+    own, sample = reference(name), pd.concat(scores).sample(100, random_state=0)
     own(sample.sentence.iloc[0])
     seconds, logp = timed(lambda: [own(sentence) for sentence in sample.sentence])
     passes = sum(map(len, configs))

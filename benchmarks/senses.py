@@ -13,7 +13,8 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
-from synergy_lib import Scorer, analysis, controls, mining, profiles, stimuli
+from synergy_lib import Scorer, analysis, controls, profiles, stimuli
+from synergy_lib.mining import miner
 
 FEWEST, MOST, MAX_WORDS, POOL = 5, 15, 40, 5
 
@@ -27,7 +28,7 @@ senses = {}
 with tempfile.TemporaryDirectory() as folder:
     for sense in ("literal", "figurative"):
         out = Path(folder, f"{sense}.tsv")
-        mining.mine(
+        miner.mine(
             args.idioms,
             args.corpora,
             out,

@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 import synergy_lib as sl
-from synergy_lib.display import say, table, text
+from synergy_lib.report.display import say, table, text
 
 study = sl.Study(params, model, mode, reduction, sweep)
 scorer = study.scorer

@@ -26,9 +26,9 @@ sweep = None  # the sweep's folder, set by `synergy run`
 import numpy as np
 
 import synergy_lib as sl
-from synergy_lib import explorer, figures
-from synergy_lib.display import say, show, table, text
 from synergy_lib.profiles import profiles
+from synergy_lib.report import explorer, figures
+from synergy_lib.report.display import say, show, table, text
 
 study = sl.Study(params, model, mode, reduction, sweep)
 scored = study.scores()

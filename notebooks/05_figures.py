@@ -24,10 +24,10 @@ sweep = None  # the sweep's folder, set by `synergy run`
 
 # %%
 import synergy_lib as sl
-from synergy_lib import figures, verdicts
 from synergy_lib.bootstrap import summarize
-from synergy_lib.display import say, show, table, text
 from synergy_lib.metrics import REPORTED
+from synergy_lib.report import figures, verdicts
+from synergy_lib.report.display import say, show, table, text
 
 study = sl.Study(params, model, mode, reduction, sweep)
 phrases = study.phrases()

@@ -10,9 +10,9 @@ _HOMES = {
     "Study": "study",
     "SynergyError": "errors",
     "analyze": "analysis",
-    "explore": "explorer",
-    "read_dataset": "dataset",
-    "stimuli": "filling",
+    "explore": "report.explorer",
+    "read_dataset": "datasets.dataset",
+    "stimuli": "datasets.filling",
 }
 __all__ = list(_HOMES)
 

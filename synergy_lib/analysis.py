@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .datasets.filling import stimuli
 from .entropies import EPSILON, entropies, intervals, vectors
 from .errors import SynergyError
-from .filling import stimuli
 from .profiles import CONTEXT, check_config, in_mode, profiles
 from .scoring import Scorer
 

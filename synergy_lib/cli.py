@@ -9,9 +9,10 @@ from .errors import SynergyError
 
 
 def _run(args: argparse.Namespace) -> int:
-    from . import scaffold, site, sweep, verdicts
+    from .report import site, verdicts
+    from .sweep import runner, scaffold
 
-    results = sweep.run(args.params, args.scheduler)
+    results = runner.run(args.params, args.scheduler)
     root, manifest = results.folder.parent.parent, results.manifest
     scaffold.pair_notebooks(root)
     for dataset in manifest["datasets"].values():
@@ -22,7 +23,7 @@ def _run(args: argparse.Namespace) -> int:
     for control, why in manifest["skipped"].items():
         print(f"Skipped ({control}): {why}")
     if manifest["failures"]:
-        print(sweep.explain(manifest["failures"], results.folder), file=sys.stderr)
+        print(runner.explain(manifest["failures"], results.folder), file=sys.stderr)
     print(f"\n{verdicts.headline(results.summary)}\nResults: {results.folder}", flush=True)
     if not args.no_site:
         print(site.missing_tools() or f"Site: {site.render(root) / 'index.html'}")
@@ -30,14 +31,15 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _site(args: argparse.Namespace) -> int:
-    from . import params, site
+    from . import params
+    from .report import site
 
     print(f"Site: {site.render(params.find_study('.')[0]) / 'index.html'}")
     return 0
 
 
 def _check(args: argparse.Namespace) -> int:
-    from .check import check
+    from .datasets.check import check
 
     report, ok = check(args.files, args.write)
     print(report)
@@ -45,14 +47,14 @@ def _check(args: argparse.Namespace) -> int:
 
 
 def _mine(args: argparse.Namespace) -> int:
-    from .mining import mine
+    from .mining.miner import mine
 
     print(mine(**{key: value for key, value in vars(args).items() if key != "action" and value is not None}))
     return 0
 
 
 def _init(args: argparse.Namespace) -> int:
-    from .scaffold import init
+    from .sweep.scaffold import init
 
     for path in init(args.folder):
         print(f"Kept your {path}")

@@ -5,9 +5,9 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from .dataset import Dataset, parts
+from .datasets.dataset import Dataset, parts
+from .datasets.filling import fill
 from .entropies import entropies
-from .filling import fill
 from .profiles import CONTEXT, PHRASE, Combine, log_mean, pools, profiles
 
 MOST_FOREIGN = 10

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .bootstrap import FEWEST
+from .datasets.tables import read_table
 from .errors import SynergyError
 from .metrics import METRICS
-from .tables import read_table
 
 
 def _plain(phrases: pd.Series) -> pd.Series:

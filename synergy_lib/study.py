@@ -12,12 +12,12 @@ import pandas as pd
 from .analysis import phrase_table, require_contexts, score_stimuli
 from .bootstrap import GROUPS
 from .controls import alternative_stimuli, controls, foreign_stimuli
-from .dataset import Dataset, parts, read_groups
+from .datasets.dataset import Dataset, parts, read_groups
+from .datasets.filling import fill
+from .datasets.parsing import parse_weight
 from .errors import SynergyError
 from .files import read_json, write_json, write_parquet
-from .filling import fill
 from .params import Config, Model, Params, find_study, locate, named, read_params
-from .parsing import parse_weight
 from .profiles import CONTEXT, PHRASE, check_config, in_mode, profiles
 from .scoring import Scorer
 

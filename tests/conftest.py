@@ -7,7 +7,7 @@ import pytest
 import yaml
 from tiny import save_tiny_model
 
-from synergy_lib.scaffold import init
+from synergy_lib.sweep.scaffold import init
 
 
 @pytest.fixture(scope="session", autouse=True)

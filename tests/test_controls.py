@@ -12,12 +12,12 @@ from scored import CONTEXTS, scored
 
 from synergy_lib.analysis import score_stimuli
 from synergy_lib.controls import controls, sensitivity, slot_split
-from synergy_lib.dataset import read_groups
+from synergy_lib.datasets.dataset import read_groups
 from synergy_lib.entropies import entropies
 from synergy_lib.params import Params
 from synergy_lib.profiles import profiles
-from synergy_lib.scaffold import SOURCE
 from synergy_lib.study import study_stimuli
+from synergy_lib.sweep.scaffold import SOURCE
 
 PARAMS = Params(datasets={"idiom": "a", "nonidiom": "b"}, models=["none"])
 VOCABULARY = 1000

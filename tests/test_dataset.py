@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from synergy_lib import SynergyError, read_dataset, stimuli
-from synergy_lib.check import check
-from synergy_lib.dataset import parts
-from synergy_lib.filling import fill
-from synergy_lib.parsing import MIN_WEIGHT, parse_weight
+from synergy_lib.datasets.check import check
+from synergy_lib.datasets.dataset import parts
+from synergy_lib.datasets.filling import fill
+from synergy_lib.datasets.parsing import MIN_WEIGHT, parse_weight
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from synergy_lib import display, figures
+from synergy_lib.report import display, figures
 
 
 def downloads(frame):

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from synergy_lib.scaffold import SOURCE, init
+from synergy_lib.sweep.scaffold import SOURCE, init
 
 
 def files(folder):

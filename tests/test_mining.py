@@ -3,10 +3,11 @@ import json
 import pandas as pd
 import pytest
 
-from synergy_lib import SynergyError, corpus, pools, read_dataset, stimuli
-from synergy_lib.check import check
+from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.cli import main
-from synergy_lib.mining import mine
+from synergy_lib.datasets.check import check
+from synergy_lib.mining import corpus, pools
+from synergy_lib.mining.miner import mine
 
 POOLS = [
     "The waiter spilled the drinks on the floor.",

@@ -19,6 +19,7 @@ from safetensors.torch import load_file, save_file
 from tiny import own_token_logp, save_tiny_model, save_tokenizer
 
 from synergy_lib.errors import SynergyError
+from synergy_lib.memo import cache_folder
 from synergy_lib.scoring import Scorer, cache, engine, forward
 
 SENTENCES = ["She spilled the beans.", "She spilled the tea.", "A naïve 😀 | smile."]
@@ -180,7 +181,7 @@ def test_a_damaged_model_is_refused_and_nothing_is_cached(tiny_model, tmp_path, 
     damage(folder := Path(shutil.copytree(tiny_model, tmp_path / "model")))
     with pytest.raises(SynergyError, match=cause):
         Scorer(folder).score(SENTENCES)
-    assert not list(cache.root().rglob("*.arrow"))
+    assert not list(cache_folder().rglob("*.arrow"))
 
 
 def test_a_models_own_code_is_not_run_unasked(tmp_path):
@@ -254,7 +255,7 @@ print({{"torch", "transformers", "distributed"}} & set(sys.modules))"""
 
 def test_without_the_cache_nothing_is_written(tiny_model):
     Scorer(tiny_model, cache=False).score(SENTENCES)
-    assert not cache.root().exists()
+    assert not cache_folder().exists()
 
 
 def test_a_folder_retrained_in_place_is_a_new_model_even_with_its_old_timestamps(tmp_path, monkeypatch):
@@ -282,7 +283,7 @@ def test_dtype_bos_and_tokenizer_each_have_scores_of_their_own(tiny_model, tmp_p
 
 def test_truncated_entries_are_recomputed(tiny_model, computed):
     first = Scorer(tiny_model).score(SENTENCES)
-    for path in cache.root().rglob("*.*"):
+    for path in cache_folder().rglob("*.*"):
         path.write_bytes(path.read_bytes()[:-9])
     pd.testing.assert_frame_equal(Scorer(tiny_model).score(SENTENCES), first)
     Scorer(tiny_model).score(SENTENCES)
@@ -291,7 +292,7 @@ def test_truncated_entries_are_recomputed(tiny_model, computed):
 
 def test_one_changed_score_in_a_well_formed_file_is_noticed(tiny_model):
     first = Scorer(tiny_model).score(SENTENCES)
-    [path] = cache.root().rglob("*.arrow")
+    [path] = cache_folder().rglob("*.arrow")
     score = np.float32(first.token_logp[0][-1]).tobytes()
     assert score in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(score, np.float32(-1).tobytes()))
@@ -300,6 +301,7 @@ def test_one_changed_score_in_a_well_formed_file_is_noticed(tiny_model):
 
 def test_two_processes_can_add_and_merge_at_once_and_lose_nothing(tmp_path):
     code = f"""import sys, pathlib, pyarrow
+from synergy_lib.memo import cache_folder
 from synergy_lib.scoring import cache
 cache.MOST_SMALL_FILES = 3
 for i in range(60):
@@ -333,7 +335,7 @@ def test_scores_reach_the_disk_while_scoring_goes_on(tiny_model, monkeypatch):
     on_disk, real = [], forward.packed
 
     def count(*arguments):
-        on_disk.append(len(list(cache.root().rglob("*.arrow"))))
+        on_disk.append(len(list(cache_folder().rglob("*.arrow"))))
         return real(*arguments)
 
     monkeypatch.setattr(forward, "packed", count)

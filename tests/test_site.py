@@ -17,8 +17,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import synergy_lib as sl
-from synergy_lib import display, site
-from synergy_lib.pages import Pages
+from synergy_lib.report import display, site
+from synergy_lib.report.pages import Pages
 from synergy_lib.results import Results
 
 HOSTILE = "=<script>alert(1)</script> $a$ | _b_ `c` {{< meta title >}} <b>%{x}"

@@ -10,7 +10,7 @@ from pytest import approx
 from tiny import save_tiny_model
 
 import synergy_lib as sl
-from synergy_lib.sweep import NOTEBOOKS
+from synergy_lib.sweep.runner import NOTEBOOKS
 
 
 def edit(path, old, new):

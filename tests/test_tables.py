@@ -4,7 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from synergy_lib import SynergyError, tables
+from synergy_lib import SynergyError
+from synergy_lib.datasets import tables
 
 COLUMNS = {"phrase": ("idiom",), "sentence": (), "form": ()}
 CELLS = [

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synergy_lib import verdicts
+from synergy_lib.report import verdicts
 
 NAN = np.nan
 UP, DOWN, ACROSS, FEW = (0.2, 0.1, 0.3), (-0.2, -0.3, -0.1), (0.05, -0.1, 0.2), (0.2, NAN, NAN)

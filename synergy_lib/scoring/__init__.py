@@ -7,10 +7,10 @@ cluster     shards of sentences on Dask workers
 engine      loads the weights and runs batches
 packing     sentences as a trie of tokens
 forward     the packed and the plain forward pass
-kernels     quicker float32 arithmetic on a CPU
+arithmetic  quicker float32 products on a CPU
 guard       whether the two passes agree on this model
 
-Only engine, forward, kernels and guard import torch, and a fully cached call imports none of them.
+Only engine, forward, arithmetic and guard import torch, and a fully cached call imports none of them.
 """
 
 from .scorer import Scorer

@@ -1,16 +1,12 @@
 """Scores on disk, safe without locks: a file is named by its checksum, written whole and never changed."""
 
 import hashlib
-import json
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import platformdirs
 import pyarrow as pa
 
-from ..files import atomic, digest, write_text
+from ..files import atomic
 
 SCHEMA = pa.schema(
     {
@@ -24,27 +20,6 @@ SCHEMA = pa.schema(
 )
 SMALL_BYTES = 1 << 20
 MOST_SMALL_FILES = 64
-
-
-def root() -> Path:
-    """The cache's folder."""
-    return Path(os.environ.get("SYNERGY_CACHE") or platformdirs.user_cache_dir("synergy")).expanduser()
-
-
-def remembered(key: object, compute: Callable[[], Any], enabled: bool = True) -> Any:
-    """The JSON value stored under `key`; computed and stored if it is absent or damaged."""
-    if not enabled:
-        return compute()
-    path = root() / "facts" / f"{digest(key)}.json"
-    try:
-        value, checksum = json.loads(path.read_bytes())
-        if checksum == digest(key, value):
-            return value
-    except (OSError, ValueError, TypeError):
-        pass
-    value = compute()
-    write_text(path, json.dumps([value, digest(key, value)]))
-    return value
 
 
 def read(folder: Path) -> Iterator[pa.Table]:

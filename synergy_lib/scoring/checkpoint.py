@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import SynergyError
 from ..files import digest, file_digest
-from .cache import remembered
+from ..memo import remembered
 
 END_OF_TEXT = "<|endoftext|>"
 SETTLE_SECONDS = 2

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import SynergyError
 from ..files import replace_folder
-from . import cache
+from ..memo import cache_folder
 from .checkpoint import Checkpoint, folder_digest, model_files
 from .packing import Scored, Tokens, fitting
 
@@ -102,7 +102,7 @@ def _send(client: Any, worker: str, checkpoint: Checkpoint) -> None:
 
 
 def _copy(name: str) -> Path:
-    return cache.root() / "models" / name
+    return cache_folder() / "models" / name
 
 
 def _append(staging: str, name: str, chunk: bytes) -> None:

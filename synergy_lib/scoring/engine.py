@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from ..errors import SynergyError
-from . import forward, guard, kernels
+from . import arithmetic, forward, guard
 from .checkpoint import Checkpoint
 from .packing import Scored, Tokens, fitting
 
@@ -139,7 +139,7 @@ def _model(checkpoint: Checkpoint, dtype: str, device: str | None) -> Any:
             f"Model {checkpoint.id!r} lacks weights, which would be random: {', '.join(missing[:3])}."
         )
     model.loss_type = "ForCausalLM"  # the default, which transformers otherwise warns about for gpt2
-    kernels.prepare(model)
+    arithmetic.prepare(model)
     with torch.inference_mode():
         if not guard.is_causal(model):
             raise SynergyError(

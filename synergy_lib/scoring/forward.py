@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from .kernels import quick_products
+from .arithmetic import quick_products
 from .packing import Tokens, Trie, blocks, pack
 
 PACKED = "synergy_packed"

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from ..errors import SynergyError
 from ..files import digest
+from ..memo import cache_folder, remembered
 from . import cache as store
 from .checkpoint import conventions, folder_digest, resolve, tokenizer
 from .packing import Tokens
@@ -54,9 +55,9 @@ class Scorer:
             raise SynergyError(f"Unknown device {device!r}. Choose from cpu, mps, cuda, cuda:0, cuda:1, ...")
         self._checkpoint = resolve(self.model, revision, trust_remote_code, cache)
         identity = digest(FORMAT, self._checkpoint.identity)
-        self._facts = store.remembered(identity, lambda: conventions(self._checkpoint), cache)
+        self._facts = remembered(identity, lambda: conventions(self._checkpoint), cache)
         self._lead = self._facts["added"] if bos is None else self._special("bos") if bos else []
-        self._folder = store.root() / "scores" / digest(identity, self.dtype)
+        self._folder = cache_folder() / "scores" / digest(identity, self.dtype)
         self._ran: dict[str, set[str]] = {"path": set(), "device": set()}
         self.fingerprint = digest(self._folder.name, self._lead)
 
@@ -100,7 +101,7 @@ class Scorer:
             ids, _ = next(self._tokenise([key]))
             return self._runner().loss(ids)
 
-        return store.remembered(["loss", self._folder.name, key], compute, self.cache)
+        return remembered(["loss", self._folder.name, key], compute, self.cache)
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records. Before any call of `score`, path and device are those in the cache."""

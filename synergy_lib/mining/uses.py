@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from . import english, parsing
+from ..datasets import english, parsing
 from .corpus import Sentence
 
 SINGULAR, PLURAL, ANY_VERB = "<singular>", "<plural>", "<verb>"

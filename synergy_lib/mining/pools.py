@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from . import english, uses
+from ..datasets import english
+from ..errors import SynergyError
+from . import uses
 from .corpus import Sentence
-from .errors import SynergyError
 from .uses import ANY_VERB, SINGULAR, Finder, Pattern, Use
 
 MAX_TYPES = 400  # Candidates remembered for a pool. The rarer half is forgotten when there are more.

@@ -67,5 +67,7 @@ def prepare(model: Any) -> None:
     for name, module in list(model.named_modules()):
         if type(module) is NewGELUActivation:
             model.set_submodule(name, _Gelu())
-        elif type(module) is Conv1D:
-            module.weight.data = module.weight.data.T.contiguous().T
+    if transposed := {module.weight for module in model.modules() if type(module) is Conv1D}:
+        # All are copied: one left in the mapped file would keep the others' originals in memory too.
+        for weight in model.parameters():
+            weight.data = weight.data.T.contiguous().T if weight in transposed else weight.data.clone()

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..metrics import METRICS
 from .display import GROUPS, interval, number, scripts
-from .metrics import METRICS
 
 Figure = dict[str, Any]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .errors import SynergyError
-from .tables import SUFFIXES, reading, records, tidy
+from ..datasets.tables import SUFFIXES, reading, records, tidy
+from ..errors import SynergyError
 
 COLUMNS = {"sentence": (), "phrase": ("idiom",), "usage": ("label", "sense")}
 SENSES = {

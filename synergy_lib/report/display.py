@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from .files import csv_text
-from .metrics import METRICS
+from ..files import csv_text
+from ..metrics import METRICS
 
 PLOTLY = "application/vnd.plotly.v1+json"
 GROUPS = {"idiom": "idiom", "nonidiom": "literal"}
@@ -111,7 +111,7 @@ def term(key: str) -> str:
 
 def asset(name: str) -> str:
     """A style sheet or script that notebooks and the site share."""
-    return (files("synergy_lib") / "assets" / name).read_text(encoding="utf-8")
+    return (files("synergy_lib.report") / "assets" / name).read_text(encoding="utf-8")
 
 
 def json_script(data: Any) -> str:
@@ -219,5 +219,5 @@ def table(frame: pd.DataFrame, name: str = "table") -> None:
 
 
 def show(figure: dict[str, Any]) -> None:
-    """Show one of the figures from `synergy_lib.figures`."""
+    """Show one of the figures from `figures`."""
     publish({PLOTLY: figure, "text/plain": "<figure>"})

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from .errors import SynergyError
+from ..errors import SynergyError
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # A wheel carries them in `study_files/`. In a checkout they stand beside the package.
 SOURCE = _PACKAGE / "study_files" if (_PACKAGE / "study_files").is_dir() else _PACKAGE.parent
 FILES = ["_quarto.yml", "notebooks/*.py", "params/*.yml", "data/*.tsv", "data/README.md", "site/**/*.*"]

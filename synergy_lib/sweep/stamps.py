@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-from .files import digest, file_digest, read_json, write_json
+from ..files import digest, file_digest, read_json, write_json
 
 PACKAGES = "synergy-lib torch transformers tokenizers numpy pandas scipy statsmodels papermill plotly"
 
@@ -51,7 +51,7 @@ def packages() -> dict[str, str]:
 
 def library_digest() -> str:
     """Changes with this library's code, and with the versions of the packages that compute for it."""
-    home = Path(__file__).parent
+    home = Path(__file__).parents[1]
     return digest(
-        packages(), [file_digest(path) for path in sorted([*home.rglob("*.py"), *home.glob("assets/*")])]
+        packages(), [file_digest(path) for path in sorted([*home.rglob("*.py"), *home.glob("*/assets/*")])]
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..metrics import METRICS
 from .display import interval, number, term, text
-from .metrics import METRICS
 
 HEADLINE = "ratio_u_idiom"
 ROUNDING = 1e-12
@@ -274,8 +274,8 @@ def reliability(table: pd.DataFrame) -> str:
     if flat := len(known) - len(finite):
         advice += f" In {flat} of them, sampling alone could explain how the phrases differ."
     return (
-        f"**{'All' if good == len(known) else good or 'None'} of the {len(known)} rankings, one per group and config, "
-        f"{'reaches' if good < 2 else 'reach'} a reliability of 0.8.** "
+        f"**{'All' if good == len(known) else good or 'None'} of the {len(known)} rankings, "
+        f"one per group and config, {'reaches' if good < 2 else 'reach'} a reliability of 0.8.** "
         f"The estimated reliability is {span(known.reliability, sign=False)}.{advice}"
     )
 

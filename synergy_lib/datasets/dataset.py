@@ -7,8 +7,8 @@ from os.path import commonprefix
 
 import pandas as pd
 
+from ..errors import SynergyError
 from . import english, parsing, slots
-from .errors import SynergyError
 from .slots import Row, Unplaced
 from .tables import Source, name_of, read_table
 

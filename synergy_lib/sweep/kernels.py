@@ -19,7 +19,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
-from .errors import SynergyError
+from ..errors import SynergyError
 
 
 class Kernel(KernelManager):

@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 from filelock import FileLock
 
-from .errors import SynergyError
-from .files import replace_folder
+from ..errors import SynergyError
+from ..files import replace_folder
 
 
 def missing_tools() -> str | None:
@@ -25,8 +25,8 @@ def missing_tools() -> str | None:
 
 def render(study: str | Path) -> Path:
     """Build the site of a study folder from its last sweep, and return the site's folder."""
+    from ..results import latest
     from .pages import Pages
-    from .results import latest
 
     root = Path(study).absolute()
     latest(root)

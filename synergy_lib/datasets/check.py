@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..errors import SynergyError
 from . import slots
 from .dataset import COLUMNS, POOLS, Dataset, parts, shared_units, survey
-from .errors import SynergyError
 from .filling import fill
 from .tables import check_new, read_table, write_table
 

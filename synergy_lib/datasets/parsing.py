@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import SynergyError
+from ..memo import remembered
 from . import english
-from .errors import SynergyError
-from .scoring.cache import remembered
 
 MODEL = "en_core_web_sm"
 BEAM = 16

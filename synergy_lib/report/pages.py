@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 from markdown_it import MarkdownIt
 
-from . import display, explorer, figures, metrics, verdicts
-from .controls import slot_split
-from .errors import SynergyError
+from .. import metrics
+from ..controls import slot_split
+from ..errors import SynergyError
+from ..profiles import in_mode, profiles
+from ..results import Results
+from . import display, explorer, figures, verdicts
 from .figures import Figure
-from .profiles import in_mode, profiles
-from .results import Results
 
 GALLERY = "_gallery.qmd"
 FOLDED = '<details class="code"><summary>Code</summary>\n\n````python\n{}\n````\n\n</details>'

@@ -10,10 +10,11 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
-from . import corpus, english, pools, slots, tables, uses
-from .dataset import MAX_SENTENCE, is_medial
-from .errors import SynergyError
-from .files import digest
+from ..datasets import english, slots, tables
+from ..datasets.dataset import MAX_SENTENCE, is_medial
+from ..errors import SynergyError
+from ..files import digest
+from . import corpus, pools, uses
 from .uses import PLURAL, SINGULAR, Pattern, Use
 
 MASKED_MODEL = "FacebookAI/roberta-base"
@@ -224,10 +225,8 @@ def mine(
         raise SynergyError("The dataset and its controls need two different files.")
     for path in [out, controls] if controls else [out]:
         tables.check_new(Path(path))
-    for path in corpora:
-        next(
-            corpus.sentences(Path(path)), None
-        )  # A bad last file should not fail after an hour on the first.
+    for path in corpora:  # a bad last file should not fail after an hour on the first
+        next(corpus.sentences(Path(path)), None)
 
     samples: dict[Pattern, Sample] = {}
     lines = []
