@@ -128,6 +128,9 @@ def survey(source: Source) -> tuple[Dataset, pd.DataFrame]:
         for row, gap in _pool_gaps([*kept.values()] or [rows[0] | {"condition": ""}]):
             reject(row, f"{name!r} {gap}", fatal=True)
 
+    if not (placed or errors):
+        reject(left_out[0], "no row is usable, and none has the condition idiom", fatal=True)
+
     def frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
         return pd.DataFrame(rows, columns=columns).sort_values("row", kind="stable", ignore_index=True)
 

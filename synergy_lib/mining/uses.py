@@ -88,7 +88,7 @@ def verified_form(use: Use, plain: bool = False) -> str | None:
         return None
     verb, noun = tokens[slot[0]], tokens[slot[-1]]
     dependents = {token.dep for i, token in enumerate(tokens) if token.head == slot[0] and i not in slot}
-    if verb.dep == "amod" or noun.tag not in parsing.NOUNS or noun.dep not in ("dobj", "pobj"):
+    if verb.dep in ("amod", "prep") or noun.tag not in parsing.NOUNS or noun.dep not in ("dobj", "pobj"):
         return None
     if any(tokens[i].head not in slot for i in slot[1:]) or dependents & {"auxpass", "prt", "dobj"}:
         return None
