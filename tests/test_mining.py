@@ -6,7 +6,7 @@ import pytest
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.cli import main
 from synergy_lib.datasets.check import check
-from synergy_lib.mining import corpus, pools
+from synergy_lib.mining import corpus, pools, uses
 from synergy_lib.mining.miner import mine
 
 POOLS = [
@@ -132,6 +132,18 @@ def test_a_masked_model_tops_up_a_small_pool_with_words_of_the_right_shape(run, 
         "[spill the lentils]",
         "[eat the beans]",
     ]
+
+
+@pytest.mark.parametrize(("determiner", "expected"), [("a", "wash the tail"), ("some", "wash tail")])
+def test_a_bare_count_noun_gets_an_article_after_a_proposed_verb(monkeypatch, determiner, expected):
+    def fill_mask(texts, batch_size):
+        return [[{"token_str": word, "score": 0.1} for word in (determiner, "wash", "washed")] for _ in texts]
+
+    fill_mask.tokenizer = type("Tokenizer", (), {"mask_token": "<mask>"})
+    monkeypatch.setattr(pools, "_fill_mask", lambda model: fill_mask)
+    monkeypatch.setattr(uses, "verified_form", lambda use, plain: "VB")
+    pattern = uses.pattern_of("turn tail").pools()["noun"]
+    assert list(pools.proposed(pattern, "tail", f"prefers {determiner}")) == [expected]
 
 
 def test_a_masked_model_that_does_not_load_is_named(run, tmp_path):

@@ -3,7 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
+
+import pandas as pd
 
 from ..datasets import english
 from ..errors import SynergyError
@@ -81,13 +84,20 @@ def _guesses(texts: tuple[str, ...], model: str) -> list[list[tuple[str, float]]
     return [[(guess["token_str"].strip(), guess["score"]) for guess in answer] for answer in answers]
 
 
+def _needs_article(noun: str, model: str) -> bool:
+    """Whether a singular noun is countable: it stands bare in "turn tail", but not after other verbs."""
+    mask = _fill_mask(model).tokenizer.mask_token
+    texts = (f"There was {mask} {noun} there.", f"They have {mask} {noun}.")
+    chances = pd.DataFrame(chain(*_guesses(texts, model)), columns=["word", "p"]).groupby("word").p.sum()
+    return chances.filter(["a", "an"]).sum() > chances.filter(["some", "much", "enough", "more"]).sum()
+
+
 def proposed(pattern: Pattern, noun_phrase: str, model: str) -> Iterator[str]:
     """A masked model's fillings of an open pattern, likeliest first. `noun_phrase` is the target's."""
-    mask, find, open_verb = (
-        _fill_mask(model).tokenizer.mask_token,
-        Finder([pattern]),
-        pattern.verb == ANY_VERB,
-    )
+    open_verb, bare = pattern.verb == ANY_VERB, not pattern.middle and uses.number(pattern.noun) == SINGULAR
+    if open_verb and bare and _needs_article(pattern.noun, model):
+        pattern, noun_phrase = pattern._replace(middle=("the",)), f"the {noun_phrase}"
+    mask, find = _fill_mask(model).tokenizer.mask_token, Finder([pattern])
     rest = english.PLACEHOLDER.sub("their", noun_phrase if open_verb else " ".join([*pattern.middle, mask]))
     texts = tuple(
         frame.format(f"{mask if open_verb else english.spellings(pattern.verb)[tag][0]} {rest}")
