@@ -158,7 +158,7 @@ def config(row: pd.Series) -> str:
 def _decomposition(fit: pd.Series) -> str:
     if math.isnan(fit.synergy_share) or abs(fit.delta_r) < ROUNDING:
         return "The gap between the groups’ ratios of means, ΔR, is 0, so there is nothing to split."
-    shares = pd.Series([fit.synergy_share, fit.synergy_share_reverse])
+    shares = pd.Series([fit.synergy_share, fit.synergy_share_reverse]).round(2)
     opposed = (
         "" if shares.between(0, 1).all() else " (outside 0–100%, the two terms pull in opposite directions)"
     )
