@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 import synergy_lib as sl
-from synergy_lib.report.display import say, table, text
+from synergy_lib.report.display import number, say, table, text
 
 study = sl.Study(params, model, mode, reduction, sweep)
 scorer = study.scorer
@@ -56,7 +56,7 @@ table(pd.DataFrame({"token": tokens, "probability": np.exp(cat.token_logp), "tok
 # can fall apart without one. Sentences are scored as written, with their capitals and punctuation.
 
 # %%
-say(f"The model on this page is **{text(study.model.name)}**. BOS: {text(scorer.describe()['bos'])}.")
+say(f"The model on this page is **{text(study.model.name)}**. For it, {text(scorer.describe()['bos'])}.")
 
 # %% [markdown]
 # ## Two reductions
@@ -75,7 +75,7 @@ say(f"The model on this page is **{text(study.model.name)}**. BOS: {text(scorer.
 
 # %%
 say(
-    f"For our sentence, log P = {cat.logp:.4f} over {cat.n_scored} tokens. So `joint` is {cat.joint:.3e}, "
+    f"For our sentence, log P = {number(cat.logp)} over {cat.n_scored} tokens. So `joint` is {cat.joint:.3e}, "
     f"`geo` is {cat.geo:.3e}, and the perplexity is {1 / cat.geo:.1f}."
 )
 
@@ -90,7 +90,7 @@ say(
 # %%
 loss = scorer.reference_loss(sentence)
 say(
-    f"The loss is {loss:.4f}, which makes log P = {-loss * cat.n_scored:.4f}. "
+    f"The loss is {loss:.4f}, which makes log P = {number(-loss * cat.n_scored)}. "
     f"The two routes are {abs(cat.logp + loss * cat.n_scored):.1e} nats apart."
 )
 

@@ -98,7 +98,9 @@ show(figures.profiles(example))
 # <span id="term-split"></span>It divides $p(c)$ in two. The *covered part* $U$ is what one word accounts for,
 # which cannot be more than $p$ itself. The *excess* $S$ is the rest.
 #
-# $$U(c) = \min\{p(c),\, m(c)\}, \qquad S(c) = \max\{0,\; p(c) - m(c)\}$$
+# $$U(c) = \min\{p(c),\, m(c)\}$$
+#
+# $$S(c) = \max\{0,\; p(c) - m(c)\}$$
 #
 # So $U + S = p$ in every context. On a log scale the same comparison is the *log-synergy*
 #
@@ -109,7 +111,7 @@ show(figures.profiles(example))
 
 # %%
 table(example[["left", "right", "log_p", "log_m", "log_u", "log_excess", "s"]], "split")
-say(f"{text(phrase)} is synergistic in {(example.s > 0).sum()} of its {len(example)} contexts.")
+say(f"Here **{text(phrase)}** is synergistic in {(example.s > 0).sum()} of its {len(example)} contexts.")
 
 # %% [markdown]
 # Behind each of those numbers are sentences. Here they are, ranked, with each token coloured by its

@@ -144,7 +144,9 @@ say(f"In this data, the two sides differ by at most {error:.0e} nats.")
 # <span id="term-phi"></span>In a synergistic context, $m = p\,e^{-s}$, and so $S = p\,(1 - e^{-s})$. Taking
 # logs gives a change of variables:
 #
-# $$-\log S = -\log p + \varphi(s), \qquad \varphi(s) = -\log(1 - e^{-s}).$$
+# $$-\log S = -\log p + \varphi(s),$$
+#
+# $$\varphi(s) = -\log(1 - e^{-s}).$$
 #
 # Both entropies are thus means over the same $s$. One averages $s$ itself. The other averages $\varphi(s)$
 # and adds $H(p)$. That explains the three oddities of $H_s$: it runs backwards because $\varphi$ decreases,

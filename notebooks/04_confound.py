@@ -118,4 +118,4 @@ table(fit[[*means, "delta_r", "synergy_share", "synergy_share_reverse"]], "decom
 say(verdicts.confound(fit.assign(**study.config._asdict())))
 
 # %% [markdown]
-# [The next page](05_figures.ipynb) puts an interval around the gap in each metric.
+# [Comparing the groups](05_figures.ipynb) puts an interval around the gap in each metric.

@@ -20,6 +20,7 @@
       Object.assign(layout.grid, { rows: layout.grid.columns, columns: 1 });
       layout.height *= 1.6;
     }
+    if (layout.yaxis?.ticktext && canvas.clientWidth < 560) (layout.xaxis ??= {}).nticks = 4;
     canvas.style.height = `${(layout.height ??= 420)}px`;
     await draw(canvas, figure);
     const linked = (event) => event.points.find((point) => point.data.meta?.group);
@@ -40,7 +41,7 @@
     const size = { width: canvas.clientWidth, height: canvas.clientHeight, margin: { l: 32, r: 8, t: 6, b: 20 } };
     Object.assign(layout, size, { showlegend: false, font: { ...layout.font, size: 10 } });
     for (const axis of [layout.xaxis, layout.yaxis]) Object.assign(axis, { title: {}, automargin: false, nticks: 4, tickangle: 0 });
-    if (layout.yaxis.ticktext) [layout.yaxis.visible, layout.margin.l] = [false, 12];
+    if (layout.yaxis.ticktext) [layout.yaxis.visible, layout.margin.l, layout.xaxis.nticks] = [false, 12, 3];
     for (const trace of figure.data) {
       if (trace.x.length > 1 && trace.marker) trace.marker.size = trace.x.length > 40 ? 2.5 : 4;
       delete trace.error_x;

@@ -138,7 +138,7 @@ def _cell(column: str, value: Any) -> str:
     if not isinstance(value, float):
         return "–" if value is None else html.escape(str(value))
     if math.isfinite(value) and column in PERCENTAGES | COUNTS:
-        return format(value, ".0%" if column in PERCENTAGES else ".0f").replace("-", "−")
+        return format(value, "z.0%" if column in PERCENTAGES else ".0f").replace("-", "−")
     return number(value)
 
 

@@ -21,7 +21,7 @@ CONFIG = ["model", "mode", "reduction"]
 COLOURS = {"idiom": "#d55e00", "nonidiom": "#0072b2"}
 SYMBOLS = {"idiom": "circle", "nonidiom": "square"}
 INK, GREY, GREEN, PURPLE = "#22272e", "#8b939c", "#009e73", "#b0609a"
-SHAPES = ["circle", "square", "diamond", "triangle-up", "x", "star", "cross", "triangle-down"]
+SHAPES = ["diamond", "triangle-up", "x", "star", "cross", "triangle-down", "hourglass", "bowtie"]  # models
 
 
 def plain(value: object, width: int = 200) -> str:

@@ -92,7 +92,7 @@ class Tally:
 def span(values: pd.Series, percent: bool = False, sign: bool = True) -> str:
     """One value, or the least and greatest of several."""
     ends = values.min(), values.max()
-    low, high = (f"{end:.0%}".replace("-", "−") if percent else number(end, sign) for end in ends)
+    low, high = (f"{end:z.0%}".replace("-", "−") if percent else number(end, sign) for end in ends)
     return low if low == high else f"{low} to {high}"
 
 

@@ -110,16 +110,12 @@ class Scorer:
             parts = [part.select(list(ran)) for part in self._stored()]
             ran = {name: {x for part in parts for x in part[name].unique().to_pylist()} for name in ran}
         source = "as the tokenizer does" if self._lead == self._facts["added"] else "overriding the tokenizer"
-        bos = (
-            "a BOS is added, so every token is scored"
-            if self._lead
-            else "no BOS: the first token is unscored"
-        )
+        bos, unscored = ("a", "no") if self._lead else ("no", "the first")
         return {
             "id": self.model,
             "revision": self._checkpoint.revision,
             "dtype": self.dtype,
-            "bos": f"{bos} ({source})",
+            "bos": f"{bos} BOS is added ({source}), so {unscored} token goes unscored",
             **{name: "+".join(sorted(seen)) or None for name, seen in ran.items()},
         }
 
