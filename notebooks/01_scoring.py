@@ -75,8 +75,8 @@ say(f"The model on this page is **{text(study.model.name)}**. For it, {text(scor
 
 # %%
 say(
-    f"For our sentence, log P = {number(cat.logp)} over {cat.n_scored} tokens. So `joint` is {cat.joint:.3e}, "
-    f"`geo` is {cat.geo:.3e}, and the perplexity is {1 / cat.geo:.1f}."
+    f"For our sentence, log P = {number(cat.logp)} over {cat.n_scored} tokens. "
+    f"So `joint` is {cat.joint:.3e}, `geo` is {cat.geo:.3e}, and the perplexity is {1 / cat.geo:.1f}."
 )
 
 # %% [markdown]
