@@ -7,7 +7,6 @@ The model is tiny and random, so that what is timed is everything but the model.
 import itertools
 import json
 import os
-import shutil
 import string
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import yaml
+from render import first_screens
 
 from synergy_lib.sweep.scaffold import init
 
@@ -78,24 +78,6 @@ def measure(command: list[str], folder: Path) -> str:
     return f"{time.perf_counter() - start:.1f} s, {peak / 1e9:.1f} GB"
 
 
-def slowest_page(site: Path) -> str:
-    """The longest wait, over all pages, until the page and the figures on its first screen are drawn."""
-    from playwright.sync_api import sync_playwright
-
-    drawn = """[...document.querySelectorAll('.canvas')]
-        .every(f => f.getBoundingClientRect().top > innerHeight || !f.offsetParent || f.firstChild)"""
-    times = {}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for path in site.glob("*.html"):
-            page, start = browser.new_page(), time.perf_counter()
-            page.goto(path.as_uri())
-            page.wait_for_function(drawn)
-            times[path.stem] = time.perf_counter() - start
-            page.close()
-    return "{1:.1f} s ({0})".format(*max(times.items(), key=lambda item: item[1]))
-
-
 def study(folder: Path, times: int) -> dict[str, str]:
     init(folder)
     os.environ["SYNERGY_CACHE"] = str(folder / "cache")
@@ -108,7 +90,8 @@ def study(folder: Path, times: int) -> dict[str, str]:
         row[f"notebook `{path.stem}`"] = (
             f"{json.loads(path.read_bytes())['metadata']['papermill']['duration']:.1f} s"
         )
-    return row | {"slowest page load": slowest_page(folder / "_site")}
+    page, seconds = max(first_screens(folder / "_site").items(), key=lambda item: item[1])
+    return row | {"slowest page load": f"{seconds:.1f} s ({page})"}
 
 
 def main() -> None:
