@@ -42,6 +42,7 @@
     Object.assign(layout, size, { showlegend: false, font: { ...layout.font, size: 10 } });
     for (const axis of [layout.xaxis, layout.yaxis]) Object.assign(axis, { title: {}, automargin: false, nticks: 4, tickangle: 0 });
     if (layout.yaxis.ticktext) [layout.yaxis.visible, layout.margin.l, layout.xaxis.nticks] = [false, 12, 3];
+    figure.data = figure.data.filter((trace) => trace.mode !== "text");
     for (const trace of figure.data) {
       if (trace.x.length > 1 && trace.marker) trace.marker.size = trace.x.length > 40 ? 2.5 : 4;
       delete trace.error_x;

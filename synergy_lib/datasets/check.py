@@ -14,7 +14,7 @@ from .tables import check_new, read_table, write_table
 
 def _warnings(dataset: Dataset) -> Iterator[tuple[int, str]]:
     """(row, cause) of what is probably a slip, though the row is used."""
-    kept = parts(dataset).set_index("phrase")
+    words = {row.phrase: (row.verb, row.noun) for row in parts(dataset).itertuples()}
     for phrase, rows in dataset.rows.groupby("phrase", sort=False):
         targets, alternatives = rows[rows.condition == "idiom"], rows[rows.condition != "idiom"]
         if len(targets) and not targets.medial.any():
@@ -25,7 +25,7 @@ def _warnings(dataset: Dataset) -> Iterator[tuple[int, str]]:
             key = (row.condition, row.filler.casefold(), "" if row.english else row.form)
             if first.setdefault(key, row.row) != row.row:
                 yield row.row, f"a duplicate of the filler in row {first[key]}: {row.filler!r} counts once"
-            own, other = kept.loc[phrase, ["verb", "noun"] if row.condition == "head" else ["noun", "verb"]]
+            own, other = words[phrase] if row.condition == "head" else reversed(words[phrase])
             if units and len(targets) and not units[row.row]:
                 yield row.row, f"{row.slot!r} shares no word with the target"
             elif units and other in units[row.row] and own not in units[row.row]:

@@ -20,7 +20,7 @@ CONFIG = ["model", "mode", "reduction"]
 # Okabe and Ito's palette. The first pair means idiom and literal everywhere, and nothing else.
 COLOURS = {"idiom": "#d55e00", "nonidiom": "#0072b2"}
 SYMBOLS = {"idiom": "circle", "nonidiom": "square"}
-INK, GREY, GREEN, PURPLE = "#22272e", "#8b939c", "#009e73", "#b0609a"
+INK, GREY, GRID, GREEN, PURPLE = "#22272e", "#8b939c", "#eceef1", "#009e73", "#b0609a"
 SHAPES = ["diamond", "triangle-up", "x", "star", "cross", "triangle-down", "hourglass", "bowtie"]  # models
 
 
@@ -39,7 +39,7 @@ def _label(key: str) -> str:
 
 
 def _axis(title: str = "", **more: Any) -> Figure:
-    style = {"automargin": True, "zeroline": False, "gridcolor": "#eceef1", "fixedrange": True}
+    style = {"automargin": True, "zeroline": False, "gridcolor": GRID, "fixedrange": True}
     style |= {"exponentformat": "e"}
     return style | {"title": {"text": title, "standoff": 8}} | more
 
@@ -80,6 +80,26 @@ def _figure(data: list[Figure], xaxis: Figure, yaxis: Figure, height: int = 380,
 def _listing(data: list[Figure], labels: list[str], title: str, step: int = 24, **more: Any) -> Figure:
     """A figure with a row per label, as tall as they need."""
     return _figure(data, _axis(title), _rows(labels), 110 + step * len(labels), **more)
+
+
+def _long_listing(data: list[Figure], labels: list[str], title: str, **more: Any) -> Figure:
+    """A listing whose labels are a text trace, since Plotly's time grows with the square of an axis's ticks.
+
+    The few longest labels are also ticks, unseen, so that the margin fits them.
+    """
+    names = {"type": "scatter", "mode": "text", "text": [f"{label}\u00a0\u00a0" for label in labels]}
+    names |= {"xaxis": "x2", "x": [0] * len(labels), "textposition": "middle left", "cliponaxis": False}
+    names |= {"y": list(range(len(labels))), "textfont": {"size": 12}, "hoverinfo": "skip"}
+    edge = _axis(overlaying="x", range=[0, 1], visible=False)
+    figure = _listing([*data, names | {"showlegend": False}], labels, title, 18, xaxis2=edge, **more)
+    longest = sorted(labels, key=lambda label: len(label.encode()))[-20:]
+    figure["layout"]["yaxis"] |= {
+        "tickvals": list(range(len(longest))),
+        "ticktext": longest,
+        "tickfont": {"size": 12, "color": "rgba(0,0,0,0)"},
+        "minor": {"dtick": 1, "showgrid": True, "gridcolor": GRID},
+    }
+    return figure
 
 
 def _points(x: Iterable[float], y: Iterable[float], hover: Iterable[str], name: str, **marker: Any) -> Figure:
@@ -254,7 +274,7 @@ def by_phrase(phrases: pd.DataFrame, key: str) -> Figure:
             _points([np.nan], [np.nan], [""], plain(m, 24), symbol=s, color=GREY) for m, s in shapes.items()
         ]
     labels = [plain(phrase, 26) for phrase in order.phrase]
-    return _listing(data, labels, _label(key), 18, shapes=_baseline(key, "x"))
+    return _long_listing(data, labels, _label(key), shapes=_baseline(key, "x"))
 
 
 def scatter(phrases: pd.DataFrame, x: str, y: str) -> Figure:
