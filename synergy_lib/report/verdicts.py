@@ -63,13 +63,13 @@ class Tally:
             return f"{up} in {self.above} and {down}{self.scope(self.below)}"
         if self.above or self.below:
             return (up if self.above else down) + self.scope(self.above + self.below)
-        return unclear if self.tested else "based on too few phrases to judge"
+        return unclear if self.tested else "not testable on these phrases"
 
     def evidence(self, name: str) -> str:
         """The estimates and where their intervals lie."""
         opening = name[0].upper() + name[1:]
         if self.values.isna().all():
-            return f"{opening} cannot be computed, for want of finite values."
+            return f"{opening} cannot be computed: too few values are finite, or they do not vary."
         if len(self.values) == 1:
             bounds = f"95% interval {interval(self.low.iloc[0], self.high.iloc[0])}"
             return (
