@@ -87,7 +87,7 @@ def _long_listing(data: list[Figure], labels: list[str], title: str, **more: Any
 
     The few longest labels are also ticks, unseen, so that the margin fits them.
     """
-    names = {"type": "scatter", "mode": "text", "text": [f"{label}\u00a0\u00a0" for label in labels]}
+    names: Figure = {"type": "scatter", "mode": "text", "text": [f"{label}\u00a0\u00a0" for label in labels]}
     names |= {"xaxis": "x2", "x": [0] * len(labels), "textposition": "middle left", "cliponaxis": False}
     names |= {"y": list(range(len(labels))), "textfont": {"size": 12}, "hoverinfo": "skip"}
     edge = _axis(overlaying="x", range=[0, 1], visible=False)
