@@ -4,17 +4,24 @@ import argparse
 import io
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
 
 from .errors import SynergyError
 
 LINES_SHOWN = 10
 
 
-def _given(args: argparse.Namespace) -> dict[str, Any]:
-    """The options that were given. The function that takes them has the defaults."""
-    return {key: value for key, value in vars(args).items() if key != "action" and value is not None}
+def _printing(function: str) -> Callable[[argparse.Namespace], int]:
+    """The action that calls "module:name" with the options that were given, and prints its answer."""
+
+    def action(args: argparse.Namespace) -> int:
+        given = {key: value for key, value in vars(args).items() if key != "action" and value is not None}
+        print(resolve_name(f"synergy_lib.{function}")(**given))
+        return 0
+
+    return action
 
 
 def _print_some(label: str, lines: list[str]) -> None:
@@ -61,33 +68,12 @@ def _export(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ask(args: argparse.Namespace) -> int:
-    from .asking import ask
-
-    print(ask(**_given(args)))
-    return 0
-
-
-def _score(args: argparse.Namespace) -> int:
-    from .scoring.items import score_items
-
-    print(score_items(**_given(args)))
-    return 0
-
-
 def _check(args: argparse.Namespace) -> int:
     from .datasets.check import check
 
     report, ok = check(args.files, args.write, args.stimuli)
     print(report)
     return 0 if ok else 1
-
-
-def _mine(args: argparse.Namespace) -> int:
-    from .mining.miner import mine
-
-    print(mine(**_given(args)))
-    return 0
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -120,12 +106,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="synergy", description="Measure idiomaticity with language models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, action: object, about: str) -> argparse.ArgumentParser:
+    def command(name: str, action: Callable | str, about: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about)
-        sub.set_defaults(action=action)
+        sub.set_defaults(action=_printing(action) if isinstance(action, str) else action)
         return sub
 
-    ask = command("ask", _ask, "Say how idiomatic a phrase is, and which of its words is literal.")
+    ask = command("ask", "asking:ask", "Say how idiomatic a phrase is, and which of its words is literal.")
     ask.add_argument("phrases", nargs="+", metavar="PHRASE", help="in quotation marks")
     ask.add_argument("--sentence", help="also say how figurative this use of it is")
     ask.add_argument("--model", help="a Hugging Face id or a folder (default: HuggingFaceTB/SmolLM2-360M)")
@@ -142,7 +128,7 @@ def _parser() -> argparse.ArgumentParser:
     for sub in (site, export):
         sub.add_argument("results", nargs="?", type=Path, metavar="RESULTS", help="default: the last sweep")
 
-    score = command("score", _score, "Write a row for each word, with its surprisal.")
+    score = command("score", "scoring.items:score_items", "Write a row for each word, with its surprisal.")
     score.add_argument("items", type=Path, metavar="ITEMS", help="a sentence to a line, or a table")
     score.add_argument("-o", "--out", required=True, type=Path, metavar="OUT.csv")
     score.add_argument("--bits", action="store_true", help="instead of nats")
@@ -164,7 +150,9 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--write", type=Path, metavar="OUT", help="save a copy with slots and forms marked")
     check.add_argument("--stimuli", type=Path, metavar="OUT", help="save every sentence that would be scored")
 
-    mine = command("mine", _mine, "Build a dataset from a list of English phrases and a corpus.")
+    mine = command(
+        "mine", "mining.miner:mine", "Build a dataset from a list of English phrases and a corpus."
+    )
     mine.add_argument("phrases", metavar="PHRASES", help="one to a line, or a table with a phrase column")
     mine.add_argument(
         "corpora",

@@ -299,7 +299,7 @@ def test_a_bare_list_is_a_dataset_without_stimuli(tmp_path, name, text, rows):
     path = tmp_path / name
     path.write_bytes(text.encode())
     dataset = read_dataset(path)
-    assert read_phrases(path) == ["to spill the beans", "hot potato", "hook, line and sinker"]
+    assert list(read_phrases(path)) == ["to spill the beans", "hot potato", "hook, line and sinker"]
     assert [words for _, *words in parts(dataset)] == [
         ["spill", "bean"],
         ["hot", "potato"],

@@ -187,7 +187,7 @@ def test_another_language_gets_values_only_from_its_own_frames(own, plain, tmp_p
     [
         ({"topics": ["{} is about", "no place"]}, "topics, entry 2: the frame needs {}"),
         ({"topics": ["{} is about "]}, "no last space"),
-        ({"topics": ["{} is"], "topic": []}, "topic: Extra"),
+        ({"topics": ["{} is"], "topic": []}, "topic: unknown key.*topics"),
         ({"topics": ["{} is"], "metaphor": "{} is a"}, "both `metaphor` and `labels`"),
         ({"topics": ["{} ist"], "language": "de"}, "`reference` words of their own"),
     ],

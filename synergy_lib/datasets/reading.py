@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -86,44 +86,51 @@ def _key(label: str) -> str:
     return re.sub(r"[-–_ ]", "", label.casefold())
 
 
+def _read_list(source: Source) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Any table with a column of phrases, or else a text file with a phrase to a line."""
+    try:
+        return tables.read_all(source, COLUMNS, list(COLUMNS)[1:])
+    except tables.MissingColumn:
+        if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in tables.SUFFIXES:
+            raise
+        lines = tables.lines(in_study(source))
+        if not lines or any("\t" in line for line in lines.values()):
+            raise
+    table, headers = tables.read_all(pd.DataFrame({"phrase": lines}), {"phrase": ()})
+    return table.rename(index=dict(enumerate(lines, start=2))), headers
+
+
+def _split(table: pd.DataFrame, headers: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    names = {_key(name): name for name in TYPES}
+    if "type" in headers and not any(_key(label) in names for label in table[headers["type"]].unique()):
+        del headers["type"]  # It names none of our types, so it is the user's own.
+    rows = tables.named(table, headers, COLUMNS)
+    types = rows.type.map({label: names.get(_key(label), label) for label in rows.type.unique()})
+    return rows.assign(type=types), table.drop(columns=list(headers.values()))
+
+
 def read_rows(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A dataset's own columns, and by row the user's others. A bare list has no sentence or condition."""
     try:
         table, headers = tables.read_all(source, COLUMNS, ["form", "type"])
     except tables.MissingColumn as error:
-        table, headers = _read_list(source, error)
-    names = {_key(name): name for name in TYPES}
-    if "type" in headers and not any(_key(label) in names for label in table[headers["type"]].unique()):
-        del headers["type"]  # It names none of our types, so it is the user's own.
-    rows = tables.named(table, headers, COLUMNS)
+        try:
+            table, headers = _read_list(source)
+        except tables.MissingColumn:
+            raise error from None
+        conditions = table[headers.pop("condition")] if "condition" in headers else []
+        if "sentence" in headers or {"first", "second"} <= {ROLES.get(_key(label)) for label in conditions}:
+            raise  # It is no list, but a dataset with a misspelt header.
+    rows, others = _split(table, headers)
     if rows.empty:
         raise SynergyError(f"{name_of(source)} has no rows under its header.")
-    types = rows.type.map({label: names.get(_key(label), label) for label in rows.type.unique()})
-    return rows.assign(type=types), table.drop(columns=list(headers.values()))
+    return rows, others
 
 
-def _read_list(source: Source, error: SynergyError) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A table with phrases alone, or a text file with a phrase to a line. Otherwise raise `error`."""
-    try:
-        table, headers = tables.read_all(source, COLUMNS, list(COLUMNS)[1:])
-    except tables.MissingColumn:
-        if isinstance(source, pd.DataFrame) or (path := in_study(source)).suffix.lower() in tables.SUFFIXES:
-            raise error from None
-        with tables.reading(path), tables.open_text(path) as file:
-            lines = [line.strip() for line in islice(file, tables.MAX_ROWS + 1)]
-        if not any(lines) or any("\t" in line for line in lines):
-            raise error from None
-        table, headers = tables.read_all(pd.DataFrame({"phrase": lines}), {"phrase": ()})
-        table.index -= 1
-    conditions = table[headers.pop("condition")] if "condition" in headers else []
-    if "sentence" in headers or {"first", "second"} <= {ROLES.get(_key(label)) for label in conditions}:
-        raise error
-    return table, headers
-
-
-def read_phrases(source: Source) -> list[str]:
-    """The distinct phrases of a text file (one to a line) or of a table with a `phrase` column."""
-    return list(dict.fromkeys(filter(None, read_rows(source)[0].phrase)))
+def read_phrases(source: Source) -> dict[str, str]:
+    """The distinct phrases of a list or of any table, each with its type if one is declared."""
+    rows, _ = _split(*_read_list(source))
+    return dict(rows[rows.phrase != ""].groupby("phrase", sort=False).type.max())
 
 
 def _role(row: Any) -> str:

@@ -1,19 +1,18 @@
 """Tables as spreadsheets save them: TSV, CSV and xlsx."""
 
 import csv
-import gzip
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from ..errors import SynergyError
-from ..storage.files import atomic, csv_text, write_text
+from ..storage.files import atomic, csv_text, open_text, write_text
 from ..storage.places import in_study
 
 Source: TypeAlias = str | Path | pd.DataFrame
@@ -45,23 +44,10 @@ def tidy(cell: object) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn a failure to read `path` into advice."""
-    try:
-        yield
-    except UnicodeError:
-        raise SynergyError(
-            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx in Excel, or with the "
-            "character set 'Unicode (UTF-8)' in LibreOffice or a text editor."
-        ) from None
-    except (OSError, EOFError) as error:
-        raise SynergyError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def open_text(path: Path) -> IO[str]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
+def lines(path: Path) -> dict[int, str]:
+    """The lines of a text file that are not empty, by their numbers. Tabs stay."""
+    with open_text(path) as file:
+        return {number: line.strip() for number, line in enumerate(file, 1) if tidy(line)}
 
 
 def _quotes_cells(path: Path) -> bool:
@@ -82,10 +68,7 @@ def _text_rows(path: Path, delimiter: str) -> Iterator[list[str]]:
         quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
         rows = csv.reader(file, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
         try:
-            for row in rows:
-                if any("\0" in cell for cell in row):
-                    raise UnicodeError
-                yield row
+            yield from rows
         except csv.Error as error:
             raise _Malformed(
                 f"{path}, line {rows.line_num}: {error}. Look for a stray quotation mark or a huge "
@@ -109,8 +92,8 @@ def _sheets(path: Path) -> list[Iterator[Any]]:
             for sheet in book:
                 sheet.reset_dimensions()
             return [iter(list(sheet.values)) for sheet in book if sheet.sheet_state == "visible"]
-    except OSError:
-        raise
+    except OSError as error:
+        raise SynergyError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception as error:  # A damaged workbook fails in zipfile, the XML parser or openpyxl.
         raise SynergyError(f"{path} is not a readable workbook ({error}). Save it again as .xlsx.") from None
 
@@ -171,11 +154,10 @@ def _body(
 
 def records(source: Source, columns: Columns, optional: Collection[str] = ()) -> Iterator[dict[str, Any]]:
     """Stream the rows under the header: `row` (its number in a spreadsheet) and each named column's text."""
-    with reading(Path(name_of(source))):
-        _, places, rows = _body(source, columns, optional)
-        for number, cells in rows:
-            if any(named := [cells[places[key]] if key in places else "" for key in columns]):
-                yield {"row": number, **dict(zip(columns, named, strict=True))}
+    _, places, rows = _body(source, columns, optional)
+    for number, cells in rows:
+        if any(named := [cells[places[key]] if key in places else "" for key in columns]):
+            yield {"row": number, **dict(zip(columns, named, strict=True))}
 
 
 def read_all(
@@ -185,9 +167,8 @@ def read_all(
 
     `columns` maps each name to its other accepted headers. A header that recurs is numbered, as by pandas.
     """
-    with reading(Path(name_of(source))):
-        header, places, body = _body(source, columns, optional)
-        rows = dict(islice(body, MAX_ROWS + 1))
+    header, places, body = _body(source, columns, optional)
+    rows = dict(islice(body, MAX_ROWS + 1))
     if not rows:
         raise SynergyError(f"{name_of(source)} has no rows under its header.")
     if len(rows) > MAX_ROWS:

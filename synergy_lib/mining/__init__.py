@@ -1,1 +1,1 @@
-"""From a phrase list and a corpus to a dataset, in this order: corpus, uses, pools, miner."""
+"""From a list of phrases and a corpus to a dataset."""

@@ -1,9 +1,7 @@
 """Stream the sentences of a corpus: plain text, CoNLL-U, tables and MAGPIE's JSON Lines."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import NamedTuple
 
 from ..datasets.tables import SUFFIXES, records, tidy
 from ..errors import SynergyError
+from ..storage.files import open_text
 from . import conllu, text
 
 COLUMNS = {"sentence": (), "phrase": ("idiom",), "usage": ("label", "sense")}
@@ -75,17 +74,16 @@ def _magpie(file: Iterable[str], name: str) -> Iterator[Sentence]:
         yield _labelled(text.detokenise(tidy(sentence), hyphens=True), f"{name}:{number}", phrase, usage)
 
 
-def _read(path: Path, name: str, layout: str | None) -> Iterator[Sentence]:
+def sentences(path: Path, name: str = "", layout: str | None = None) -> Iterator[Sentence]:
+    """Each sentence of one file, which may be gzipped."""
+    name = name or path.name
     if suffix(path) in SUFFIXES:
         yield from _table(path, name)
         return
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig") as file:
+    with open_text(path) as file:
         sample = file.read(SAMPLE)
         file.seek(0)
         hyphens = text.splits_hyphens(sample)
-        if "\0" in sample:
-            raise UnicodeError
         if suffix(path) in (".jsonl", ".json"):
             yield from _magpie(file, name)
         elif suffix(path) in (".conllu", ".conll") or conllu.ROW.search(sample):
@@ -94,15 +92,3 @@ def _read(path: Path, name: str, layout: str | None) -> Iterator[Sentence]:
         else:
             for line, sentence in text.split(file, sample, layout or text.layout_of(sample, name), hyphens):
                 yield Sentence(tidy(sentence), f"{name}:{line}")
-
-
-def sentences(path: Path, name: str = "", layout: str | None = None) -> Iterator[Sentence]:
-    """Each sentence of one file, which may be gzipped."""
-    try:
-        yield from _read(path, name or path.name, layout)
-    except UnicodeError:
-        raise SynergyError(
-            f"{path} is not UTF-8 text. Convert or unpack it; gzip needs the suffix .gz."
-        ) from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise SynergyError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None

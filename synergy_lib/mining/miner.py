@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..datasets import english, read_phrases, tables
-from ..datasets.reading import COLUMNS, CONDITIONS, POOLS
+from ..datasets.reading import CONDITIONS, POOLS
 from ..datasets.slots import Unplaced
 from ..datasets.types import TYPES, Expression, expression
 from ..datasets.types.base import NOT_PROPOSED
@@ -22,17 +22,6 @@ from .pools import Pools
 MASKED_MODEL = "FacebookAI/roberta-base"
 SENSES = ("figurative", "literal", "any")
 _progress = partial(tqdm, disable=None, leave=False)
-
-
-def _declared(path: Path) -> dict[str, str]:
-    """Each distinct phrase of a text file or a table, with its type if the table gives one."""
-    if corpus.suffix(path) not in tables.SUFFIXES:
-        return dict.fromkeys(read_phrases(path), "")
-    table = tables.read_table(path, {key: COLUMNS[key] for key in ("phrase", "type")}, ["type"])
-    types = table.type.str.lower()
-    # A column `type` that names none of our types is the user's own.
-    table["type"] = types if types.isin(TYPES).any() else ""
-    return dict(table[table.phrase != ""].groupby("phrase", sort=False).type.max())
 
 
 def _readings(name: str, type: str | None) -> list[Expression]:
@@ -49,7 +38,7 @@ def _readings(name: str, type: str | None) -> list[Expression]:
 def _listed(path: Path, type: str | None) -> tuple[dict[str, list[Expression]], dict[str, str]]:
     """The readings of each phrase on the list, and the cause for each that cannot be mined."""
     listed, refused, first = {}, {}, dict[Expression, str]()
-    for name, declared in _declared(path).items():
+    for name, declared in read_phrases(path).items():
         try:
             readings = _readings(name, declared or type)
             if first.setdefault(readings[0], name) != name:

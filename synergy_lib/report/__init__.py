@@ -1,4 +1,1 @@
-"""What a reader sees. Notebooks and pages share display, figures, verdicts and explorer.
-
-`pages` fills the templates in `site/` with them, and `site` runs Quarto.
-"""
+"""What a reader sees: in notebooks, on the site and in an export."""

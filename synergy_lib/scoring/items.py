@@ -70,10 +70,8 @@ def _read(path: Path, word: str | None) -> pd.DataFrame:
     """Every column as text, indexed by row. A text file is a table only if it opens with a header."""
     names = (tidy(word).casefold(),) if word else WORD + SENTENCE
     if path.suffix.lower() not in (*tables.SUFFIXES, ".xls", ".ods", ".numbers"):
-        with tables.reading(path), tables.open_text(path) as file:
-            lines = {number: line.strip() for number, line in enumerate(file, 1) if tidy(line)}
-        if not lines or any("\0" in line for line in lines.values()):
-            raise SynergyError(f"{path} is empty, or is not UTF-8 text.")
+        if not (lines := tables.lines(path)):
+            raise SynergyError(f"{path} is empty.")
         first = re.split("[\t,;]", next(iter(lines.values())).casefold())
         if not word and not {cell.strip('" ') for cell in first} & set(names):
             if tabbed := [number for number, line in lines.items() if "\t" in line]:

@@ -1,20 +1,43 @@
-"""Content hashes, and writes that a kill cannot leave half done."""
+"""Reading text, content hashes, and writes that a kill cannot leave half done."""
 
+import gzip
 import hashlib
 import json
 import os
 import re
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ..errors import SynergyError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # The start of a cell that a spreadsheet would run. A plain number or a dash is harmless, and stays as it is.
 FORMULA = r"^(?=\s*[=+\-@])(?!(?:[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|-+)\Z)"
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """A user's UTF-8 file, which may be gzipped. A failure to read it becomes advice."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            if "\0" in file.read(4096):  # UTF-16 can pass for UTF-8
+                raise UnicodeError
+            file.seek(0)
+            yield file
+    except UnicodeError:
+        raise SynergyError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx in Excel, or with the character "
+            "set 'Unicode (UTF-8)' in LibreOffice or a text editor; gzip needs the suffix .gz."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise SynergyError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
 def digest(*parts: object) -> str:

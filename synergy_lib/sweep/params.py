@@ -4,16 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-import yaml
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
 from ..bootstrap import RESAMPLES
 from ..contrasts import in_order
@@ -22,6 +13,7 @@ from ..errors import SynergyError
 from ..profiles import Mode, Reduction
 from ..scoring import Scorer
 from ..storage.places import study_root
+from ..storage.settings import Settings, read_yaml
 
 RESERVED = ("ci", "paired", "pairs", "percentile", "topics")  # such a group would clash with our names
 
@@ -38,11 +30,7 @@ class Config(NamedTuple):
         return "__".join(self) if self.mode else f"{self.model}__topics"
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class Model(_Strict):
+class Model(Settings):
     """A Hugging Face id or a local folder, and the name that it has in the results."""
 
     id: str
@@ -86,7 +74,7 @@ _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else v
 _LIST = (_LISTED, AfterValidator(_distinct), Field(min_length=1))
 
 
-class Ratings(_Strict):
+class Ratings(Settings):
     """A table of ratings, the column that holds its phrases, and those to correlate with."""
 
     path: str
@@ -94,7 +82,7 @@ class Ratings(_Strict):
     columns: Annotated[list[str], _LISTED, Field(min_length=1)] = ["rating"]
 
 
-class Topics(_Strict):
+class Topics(Settings):
     """Files that replace the English frames and reference words."""
 
     frames: str | None = None
@@ -111,7 +99,7 @@ def _topics(entry: Any) -> Any:
     return entry
 
 
-class Params(_Strict):
+class Params(Settings):
     datasets: Annotated[dict[str, str], AfterValidator(_groups), Field(min_length=1)]
     models: Annotated[list[Annotated[Model, BeforeValidator(named)]], *_LIST]
     modes: Annotated[list[Mode], *_LIST] = ["medial", "full"]
@@ -126,6 +114,11 @@ class Params(_Strict):
     covariates: Annotated[list[str], _LISTED] = []
     number_name: str = "number"
     device: str | None = None
+
+    @classmethod
+    def section(cls, key: str) -> type[Settings]:
+        sections: dict[str, type[Settings]] = {"models": Model, "ratings": Ratings, "topics": Topics}
+        return sections.get(key, cls)
 
     @property
     def files(self) -> list[str]:
@@ -175,29 +168,7 @@ def find_params(params: str | Path) -> tuple[Path, Path]:
 
 
 def read_params(path: Path) -> Params:
-    """Read a params file. The error lists every misspelt key and bad value."""
-    try:
-        with path.open("rb") as file:
-            params = Params.model_validate(yaml.safe_load(file) or {})
-    except OSError as error:
-        raise SynergyError(f"Cannot read the params file {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        raise SynergyError(f"{path} is not valid YAML: {error}") from None
-    except ValidationError as error:
-        raise SynergyError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors())) from None
+    params = Params.checked(read_yaml(path) or {}, path)
     if params.parse_weight and not params.controls:
         raise SynergyError(f"{path}: parse_weight is one of the controls, so it needs `controls: true`.")
     return params
-
-
-def _explain(problem: Any) -> str:
-    place = problem["loc"]
-    key = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in place) or "the file"
-    if problem["type"] == "extra_forbidden":
-        owner: Any = {"models": Model, "ratings": Ratings, "topics": Topics}.get(place[0], Params)
-        return f"{key}: unknown key. The keys here are {', '.join(owner.model_fields)}."
-    if problem["type"] == "missing":
-        return f"{key}: this key is required."
-    if problem["type"] == "value_error":
-        return f"{key}: {problem['ctx']['error']}."
-    return f"{key}: {problem['input']!r} will not do. {problem['msg']}."
