@@ -60,6 +60,25 @@ def test_a_phrase_is_lent_only_contexts_of_its_type_and_pieces():
     ]
 
 
+def test_an_english_phrase_used_as_typed_is_lent_only_the_slots_of_phrases_built_like_it():
+    rows = pd.concat(
+        [
+            table(
+                "on the fly", "target|We did it [on the fly].", "first|[on the bus]", "second|[by the fly]"
+            ),
+            table("at a pinch", "target|It will do [at a pinch].", "first|[at a run]", "second|[by a pinch]"),
+            table(
+                "rank and file", "target|Ask the [rank and file].", "first|[rank and age]", "second|[a file]"
+            ),
+        ]
+    )
+    foreign = of_set("foreign", rows)
+    assert foreign.sentence[foreign.role == "target"].tolist() == [
+        "It will do on the fly.",
+        "We did it at a pinch.",
+    ]
+
+
 def test_alternatives_meet_one_panel_of_five_so_that_the_cost_is_linear():
     alternative = of_set("alternative", labelled(0, "x", pool=1500))
     panel = set(alternative.filler[alternative.role == "first"])

@@ -144,6 +144,26 @@ def test_every_type_is_mined_from_dictionary_notation_and_tokenised_lines(run, m
     assert read_dataset(out).left_out.empty
 
 
+def test_an_alternative_has_the_targets_word_classes(run, masked):
+    masked("sleep silent grow")
+    rows, _, _ = run("The plan fell short again. He gets sleep.", phrases="to fall short", masked_model="x")
+    assert rows.sentence.tolist()[1:] == ["[fall silent]", "[grow short]"]
+
+
+def test_a_particle_verb_keeps_the_uses_that_agree_on_an_object(run, masked):
+    masked("out hand")
+    text = "He gave in. She gave in at last. They gave in their essays."
+    rows, report, _ = run(text, phrases="give in", masked_model="x")
+    assert targets(rows) == {"He [gave in].", "She [gave in] at last."}
+    assert "1  used with an object" in report
+
+
+def test_the_corpus_shows_that_a_long_phrase_opens_with_a_verb(run, masked):
+    masked("clouds walk")
+    rows, _, _ = run("He rose through the ranks.", phrases="rise through the ranks", masked_model="x")
+    assert set(rows.type) == {"verb-object"} and targets(rows) == {"He [rose through the ranks]."}
+
+
 def test_a_table_of_phrases_and_sentences_is_its_own_corpus(tmp_path, masked):
     masked("blood paper")
     (tmp_path / "t.csv").write_text(

@@ -9,7 +9,6 @@ from phrases import table
 
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.datasets import english, locate, parsing, parts, survey
-from synergy_lib.datasets.slots import Unfit
 from synergy_lib.datasets.types import expression
 
 
@@ -37,6 +36,7 @@ def filled(phrase, sentence, first, second):
         ("Dutch oven", ("compound", "Dutch", "oven")),
         ("sitting duck", ("compound", "sitting", "duck")),
         ("piece of cake", ("compound", "piece", "cake")),
+        ("all wet", ("as-typed", "all", "wet")),
         ("over the moon", ("as-typed", "over", "moon")),
         ("kalter Kaffee", ("as-typed", "kalter", "Kaffee")),
         ("die Segel streichen", ("as-typed", "die", "streichen")),
@@ -87,6 +87,14 @@ hot potato|A "hot potato" landed.|hot pan|Idaho potato|A "[hot pan]" landed.|An 
 white lie|It was [a white lie].|the white shirt|honest lie|It was a [white shirt].|It was an [honest lie].
 night owl|Night owls hate it.|night watchman|barn owl|[Night watchmen] hate it.|[Barn owls] hate it.
 bed of roses|Both were beds of roses.|bed of nails|box of roses|Both were [beds of nails].|Both were [boxes of roses].
+give hell|They gave the referee hell.|give a book|show hell|They [gave] the referee [a book].|They [showed] the referee [hell].
+drive someone nuts|It drove Ann nuts.|drive mad|make nuts|It [drove] Ann [mad].|It [made] Ann [nuts].
+be in hot water|I am in hot water.|be in bed|swim in hot water|I [am in bed].|I [swim in hot water].
+black sheep|Two black sheep came.|black cat|white sheep|Two [black cats] came.|Two [white sheep] came.
+big fish|The big fish are here.|big dog|small fish|The [big dogs] are here.|The [small fish] are here.
+big fish|He is a big fish here.|big dogs|small fish|He is a [big dog] here.|He is a [small fish] here.
+in one's element|We were in our element.|in one's garden|out of one's element|We were [in our garden].|We were [out of our element].
+give in|He gave it in today.|give out|hand in|He [gave] it [out] today.|He [handed] it [in] today.
 die Segel streichen|Er [strich] bald [die Segel].|strich] [die Wand|setzte] [die Segel|Er [strich] bald [die Wand].|Er [setzte] bald [die Segel].
 dar a luz|Va a [dar a luz] hoy.|dar a entender|ir a luz|Va a [dar a entender] hoy.|Va a [ir a luz] hoy.
 """  # noqa: E501
@@ -113,6 +121,14 @@ def test_a_filler_is_made_to_fit(line):
         ("cut the crap", "Cut out the crap.", "cut the cake", "sell the crap", "no use"),
         ("tear gas", "They used tear gas on us.", "tear line", "natural gas", "needs a determiner"),
         ("hold court", "She held merry court.", "hold power", "sue the court", "does not agree"),
+        ("break the ice", "It broke a lot of ice.", "break a window", "melt the ice", "does not agree"),
+        ("spill the beans", "I spilled all the beans.", "spill a drink", "eat the beans", "does not agree"),
+        ("square the circle", "I squared that circle.", "square the odds", "draw the circle", "not agree"),
+        ("rock the boat", "I rocked the old boat.", "rock Ann", "sell the boat", "does not agree"),
+        ("rock the boat", "The boat was rocked.", "rock the cot", "have the boat", "no passive"),
+        ("be in hot water", "I was not in hot water.", "be in bed", "sit in hot water", "an auxiliary"),
+        ("give in", "I gave the boy a job in my office.", "give out", "hand in", "no use"),
+        ("put out", "I put it out of sight.", "put up", "take out", "no use"),
         ("white lie", "It is a white lie.", "white rice", "big lie", "cannot follow 'a'"),
         ("white lie", "It is a [white shirt].", "white van", "big lie", "another phrase"),
         ("die Segel streichen", "Er [strich] bald [die Segel].", "strich es", "hob] [die Segel", "1 piece"),
@@ -156,10 +172,11 @@ def test_an_unmarked_alternative_may_be_in_pieces_too():
 def test_corpus_text_is_refused_where_the_parser_sees_another_construction():
     for phrase, sentence, cause in [
         ("slam the door", "He slammed the door shut.", "further complement"),
+        ("in the raw", "It shows in the raw image.", "another noun"),
         ("double cross", "They tried to double cross the gang.", "not parsed as a noun"),
     ]:
-        with pytest.raises(Unfit, match=cause):
-            expression(phrase).place(sentence, parse=next(parsing.parse([sentence])), strict=True)
+        found, parse = expression(phrase), next(parsing.parse([sentence]))
+        assert cause in found.doubt(found.place(sentence, parse=parse), parse)
 
 
 def test_locate_gives_the_pieces_of_the_first_use():

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+import tomllib
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -34,32 +35,9 @@ VOWEL = re.compile(
     r"(?i:(?!eu|ewe|onc?e\b|uni[^dmn]|unan|u[bfklrstv][aeiou])[aeiou]|heir|hono|honest|hour|8|1[18]\b|x-)"
     r"|[FHLMNRSX][A-Z]{0,2}\b"
 )
-# Nouns with no plural and no "a". The table cannot say: it has "informations", and "rope" as a mass.
-UNCOUNTABLE = re.compile(
-    "advice|air|baggage|blood|bread|butter|cash|clothing|courage|dirt|dust|education|electricity|equipment|"
-    "evidence|flour|fun|furniture|garbage|gold|grass|gravy|health|homework|honey|ice|information|ink|"
-    "insurance|juice|knowledge|laundry|luck|luggage|machinery|mail|meat|milk|money|mud|music|news|oil|"
-    "pollution|progress|rain|research|rice|safety|salt|sand|smoke|snow|sugar|tea|traffic|water|weather"
-)
-OFTEN_MASS = re.compile(
-    r"\w+(ion|ment|ness|ity|ism|ance|ence|ship|ing|ure|ogy|ics|ery|dom|hood|cy|th|age|ware)|aid|art|beer|care|"
-    "cheese|coffee|control|cream|credit|crime|data|debt|energy|faith|fear|fire|food|force|fuel|gas|ground|"
-    "hair|heat|help|history|hope|land|law|life|light|love|material|matter|noise|pain|paper|peace|power|room|"
-    "service|sleep|space|speed|spray|stress|support|talk|tax|time|trade|travel|trouble|war|waste|wine|wood|work"
-)
-# (past, participle) where lemminflect is wrong, or puts a rare spelling first.
-USUAL = {
-    "bear": ("bore", "borne"),
-    "bid": ("bid/bade", "bid/bidden"),
-    "fit": ("fitted/fit", "fitted/fit"),
-    "get": ("got", "got/gotten"),
-    "light": ("lit/lighted", "lit/lighted"),
-    "quit": ("quit", "quit"),
-    "wake": ("woke", "woken"),
-    "weave": ("wove/weaved", "woven"),
-}
-# Lemmas that share forms with a far commoner verb.
-UNLIKELY = ("annexe", "bungling", "consisted", "develope", "gell", "hiccough", "lassoo", "putt")
+_LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+LISTS = {name: frozenset(words.split()) for name, words in _LEXICON["lists"].items()}
+USUAL = _LEXICON["usual"]
 
 
 @cache
@@ -120,7 +98,9 @@ def _lemmas(word_class: str) -> dict[str, list[str]]:
 def verb_lemmas(word: str) -> list[str]:
     """The known verbs that have this form: "saw" gives saw and see."""
     word = word.lower()
-    lemmas = [lemma for lemma in _lemmas("verb").get(word, []) if lemma not in UNLIKELY]
+    if tags_of(word, "be"):
+        return ["be"]
+    lemmas = [lemma for lemma in _lemmas("verb").get(word, []) if lemma not in LISTS["rare_verbs"]]
 
     def rank(lemma: str) -> tuple[bool, bool, int]:
         usual = any(words[:1] == [word] for words in spellings(lemma).values())
@@ -159,6 +139,10 @@ def is_common(word: str) -> bool:
     )
 
 
+def is_uncountable(noun: str) -> bool:
+    return noun.lower() in LISTS["uncountable"]
+
+
 def may_be_mass(noun: str) -> bool:
     """Whether a singular ever stands without a determiner. The table gives such a noun as its own plural."""
     return noun in "/".join(_table("noun").get(noun, [])).split("/")
@@ -166,7 +150,8 @@ def may_be_mass(noun: str) -> bool:
 
 def is_mass(noun: str) -> bool:
     """Whether it commonly does: true of "power" and "tourism", not of "line" or "engine"."""
-    return bool(UNCOUNTABLE.fullmatch(noun) or (may_be_mass(noun) and OFTEN_MASS.fullmatch(noun)))
+    is_often = noun in LISTS["often_mass"] or noun[1:].endswith(tuple(LISTS["mass_endings"]))
+    return is_uncountable(noun) or (is_often and may_be_mass(noun))
 
 
 @lru_cache(50_000)
@@ -179,16 +164,16 @@ def singular(noun: str) -> str:
 def is_plural(noun: str) -> bool:
     if not is_noun(noun):
         return bool(re.search("[^isu'’]s$", noun))
-    return singular(noun) != noun.lower() or noun.lower() in ("people", "police", "clothes", "cattle")
+    return singular(noun) != noun.lower() or noun.lower() in LISTS["plural"]
 
 
 def in_number(noun: str, plural: bool) -> str:
     """A noun in the singular or the plural, or "" if it has no such form."""
-    if is_plural(noun) == plural:
+    if is_plural(noun) == plural or noun.lower() in LISTS["either_number"]:
         return noun
     if not plural:
         form = singular(noun) if is_noun(noun) else noun.removesuffix("s")
-    elif noun.lower() in FUNCTION_WORDS or UNCOUNTABLE.fullmatch(noun.lower()):
+    elif noun.lower() in FUNCTION_WORDS or is_uncountable(noun):
         form = ""
     else:
         regular = re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|z|ch|sh)$", r"\1e", noun)) + "s"
@@ -202,6 +187,11 @@ def head(words: Sequence[str]) -> int:
         if word.lower() in LINKS and words[i].lower() not in LINKS:
             return i
     return len(words) - 1
+
+
+def head_noun(text: str) -> str:
+    words = text.split(" ")
+    return words[head(words)]
 
 
 @lru_cache(50_000)

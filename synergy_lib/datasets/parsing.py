@@ -116,7 +116,37 @@ def hang_together(tokens: Parse, spans: Spans) -> bool:
 def goes_on(tokens: Parse, spans: Spans) -> bool:
     """Whether a slot's last word belongs to a later noun, as in "[broke the ice] cream machine"."""
     last = within(tokens, spans)[-1]
-    return tokens[last].dep in ("compound", "poss") and tokens[last].head > last
+    return tokens[last].dep in ("compound", "poss", "amod") and tokens[last].head > last
+
+
+def number(tokens: Parse, noun: int) -> str:
+    """NN or NNS, by the noun's determiner or verb if they show it, and otherwise by the tagger."""
+    marks = {token.text.lower() for token in tokens if token.head == noun and token.dep in ("det", "nummod")}
+    if marks & {"a", "an", "another", "each", "every", "one", "this", "that"}:
+        return "NN"
+    if marks - {"the", "any", "no", "some"}:
+        return "NNS"
+    if tokens[noun].dep.startswith("nsubj"):
+        verb = tokens[noun].head
+        finite = next(t for i, t in enumerate(tokens) if i == verb or (t.head == verb and "aux" in t.dep))
+        if finite.tag == "VBP" or finite.text == "were":
+            return "NNS"
+        if finite.tag == "VBZ" or finite.text == "was":
+            return "NN"
+    return "NNS" if tokens[noun].tag == "NNS" else "NN"
+
+
+def build(tokens: Parse, spans: Spans) -> tuple[str, ...]:
+    """The word classes in a slot, coarse enough for an alternative to have the same as its target."""
+    classes = []
+    for token in (tokens[i] for i in within(tokens, spans)):
+        if token.dep in ("amod", "compound", "nmod", "poss"):
+            classes.append("modifier")
+        elif token.dep in ("prt", "advmod") and token.text.lower() in english.LINKS:
+            classes.append("particle")
+        elif token.tag not in ("DT", "HYPH", "POS"):
+            classes.append(token.tag[:2])
+    return tuple(sorted(classes))
 
 
 def doubt(tokens: Parse, spans: Spans, verb_at: int, form: str) -> str:
@@ -126,8 +156,6 @@ def doubt(tokens: Parse, spans: Spans, verb_at: int, form: str) -> str:
     neighbours = tokens[max(slot[0] - 1, 0)], tokens[min(slot[-1] + 1, len(tokens) - 1)]
     if verb.dep in ("amod", "compound") or "HYPH" in [token.tag for token in neighbours]:
         return "used as a modifier"
-    if goes_on(tokens, spans) or (last.dep == "amod" and last.head not in slot):
-        return "its last word belongs to another noun"
     # Another verb could not follow "slam" into "slam the door shut", or "make" into "was made to seem".
     governed = {t.dep for i, t in enumerate(tokens) if t.head == tokens.index(verb) and i > slot[-1]}
     opens_clause = last.dep == "nsubj" and "ccomp" in governed

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 
 from ..datasets import english, parsing
 from ..datasets.reading import MAX_SENTENCE
-from ..datasets.slots import Spans, Unplaced, Use
+from ..datasets.slots import Spans, Unplaced, Use, cut
 from ..datasets.types import Expression, expression
 from ..storage.files import digest
 from . import conllu
@@ -62,6 +62,7 @@ class Sample:
     labelled: bool = False
     held: dict[tuple[bool, str], Sentence] = field(default_factory=dict)
     rows: dict[str, list[Row]] = field(default_factory=dict)  # By role.
+    builds: Counter[tuple[str, ...]] = field(default_factory=Counter)  # How the parser read the contexts.
     flaw: str = ""  # Why the phrase is left out.
     skipped: Counter[str] = field(default_factory=Counter)
 
@@ -87,22 +88,40 @@ class Sample:
         if len(self.held) > SPARES * self.size:
             del self.held[max(self.held)]
 
+    @property
+    def contexts(self) -> list[Use]:
+        return [use for use, _ in self.rows["target"]]
+
+    @property
+    def build(self) -> tuple[str, ...]:
+        return self.builds.most_common(1)[0][0]
+
+    @cached_property
+    def _takes_object(self) -> bool:
+        """Whether the phrase mostly has an object. No one pool suits both "gave up" and "gave up hope"."""
+        phrase = self.expression
+        uses = [cut(sentence.text, phrase.find(sentence.text)[0]) for sentence in self.held.values()]
+        return phrase.takes_object or 2 * sum(map(phrase.has_object, uses)) > len(uses)
+
     def _place(self, sentence: Sentence, parse: parsing.Parse) -> Use:
         phrase = self.expression
-        use = phrase.place(sentence.text, parse=parse, strict=True)
+        use = phrase.place(sentence.text, parse=parse)
+        if doubt := phrase.doubt(use, parse):
+            raise Unplaced(doubt)
         if phrase.type == "verb-object" and SELECTED.match(use.around[-1]):
             raise Unplaced("followed by a complement of the noun")
-        if phrase.type == "particle-verb" and phrase.takes_object and not phrase.has_object(use):
-            raise Unplaced("used without an object")
+        if phrase.type == "particle-verb" and phrase.has_object(use) != self._takes_object:
+            raise Unplaced(f"used with{'out' if self._takes_object else ''} an object, unlike most")
         probes = [*filter(None, (phrase.swap("first", word) for word in PROBES))] or [phrase]
         if not any(fits(phrase, use._replace(filler=probe.citation), use) for probe in probes):
             raise Unplaced(NO_FIT)
+        self.builds[parsing.build(parse, use.spans)] += 1
         return use
 
     def draw(self, fewest: int) -> None:
         """Place the sentences in the order of their lots. If any use is labelled, only those count."""
         waiting = [self.held[lot] for lot in sorted(self.held) if not (self.labelled and lot[0])]
-        contexts, self.held = self.rows.setdefault("target", []), {}
+        contexts = self.rows.setdefault("target", [])
         while waiting and (wanted := self.size - len(contexts)):
             batch, waiting = waiting[:wanted], waiting[wanted:]
             for sentence, parse in zip(batch, parses(batch), strict=True):
@@ -112,5 +131,6 @@ class Sample:
                     self.skipped[re.sub(r"[:,] .*", "", str(cause))] += 1
             if waiting and len(contexts) == self.size and not any(use.medial for use, _ in contexts):
                 contexts.pop()  # The last place is kept for a medial context, if there is one.
+        self.held = {}
         if len(contexts) < fewest:
             self.flaw = f"fewer than {fewest} contexts" if contexts else "no context"

@@ -11,8 +11,7 @@ from tqdm import tqdm
 from ..datasets import english, read_phrases, tables
 from ..datasets.reading import CONDITIONS, POOLS
 from ..datasets.slots import Unplaced
-from ..datasets.types import TYPES, Expression, expression
-from ..datasets.types.base import NOT_PROPOSED
+from ..datasets.types import MAX_WORDS, TYPES, Expression, expression
 from ..errors import SynergyError
 from . import corpus, matching, output, text
 from .census import Census, read
@@ -29,9 +28,13 @@ def _readings(name: str, type: str | None) -> list[Expression]:
     guess = expression(name, type)
     if len(guess.words) < 2:
         raise Unplaced("not a phrase of two words or more")
-    if type or len(guess.words) > 2 or guess.type == "particle-verb":
+    if type or guess.type == "particle-verb" or len(guess.words) > MAX_WORDS:
         return [guess]
-    others = ["compound", "verb-object"] if english.verb_lemmas(guess.words[0]) else ["compound"]
+    first, others = guess.words[0].lower(), []
+    if len(guess.words) == 2 and first not in english.FUNCTION_WORDS | english.LISTS["no_modifier"]:
+        others.append("compound")
+    if english.verb_lemmas(first):
+        others.append("verb-object")
     return list(dict.fromkeys([guess, *(expression(name, other) for other in others)]))
 
 
@@ -50,11 +53,11 @@ def _listed(path: Path, type: str | None) -> tuple[dict[str, list[Expression]], 
 
 
 def _settled(name: str, samples: list[Sample], fewest: int) -> Sample:
-    """The sample of the reading that the sentences bear out. A compound's, if the parser finds no verb."""
+    """The sample of the reading that the sentences bear out. Another, if the parser refuses them all."""
     sentences = sorted({sentence.text for sample in samples for sentence in sample.held.values()})
     shown = expression(name, None, sentences) if len(samples) > 1 else None
     likeliest = max(samples, key=lambda sample: (sample.expression == shown, bool(sample.held)))
-    for sample in [likeliest, *(sample for sample in samples if sample.expression.type == "compound")]:
+    for sample in dict.fromkeys([likeliest, *samples]):
         sample.draw(fewest)
         if sample.rows["target"]:
             return sample
@@ -66,10 +69,9 @@ def _complete(sample: Sample, fewest: int, pools: Pools) -> bool:
     sample.draw(fewest)
     for role in POOLS:
         while not (sample.flaw or sample.rows.get(role)):
-            contexts = sample.rows["target"]
-            sample.rows[role], refused = pools.pool(sample.expression, role, [use for use, _ in contexts])
+            sample.rows[role], refused = pools.pool(sample, role)
             if refused and not sample.rows[role]:  # One odd sentence should not cost the whole phrase.
-                del contexts[refused.most_common(1)[0][0]]
+                del sample.rows["target"][refused.most_common(1)[0][0]]
                 sample.skipped[NO_FIT] += 1
                 sample.draw(fewest)
             elif not sample.rows[role]:
@@ -86,14 +88,14 @@ def _measured(samples: Sequence[Sample], census: Census) -> pd.DataFrame:
 def _candidates(kept: list[Sample], fewest: int, pools: Pools) -> list[Expression]:
     """Attested phrases, not known as idioms, whose counts so far come near those of the kept phrases."""
     common = ((key, n) for key, n in pools.census.counts.items() if n >= max(2, fewest))
-    counts = {key: n for key, n in common if not NOT_PROPOSED.fullmatch(key[1][0])}  # Not "several years".
+    counts = {key: n for key, n in common if key[1][0] not in english.LISTS["not_proposed"]}
     keys, phrases = list(counts), [TYPES[kind](words, " ".join(words)) for kind, words in counts]
     taken: set[tuple[str, ...]] = set()
 
     def usable(i: int) -> bool:
         words = gist(phrases[i].phrase)
         example = words not in taken and pools.is_free(phrases[i]) and pools.example(keys[i])
-        if not example or len(english.verb_lemmas(example[0].verb)) > 1:  # "lay" may be counted as "lie".
+        if not example or len(english.verb_lemmas(example.use.verb)) > 1:  # "lay" may be counted as "lie".
             return False
         taken.add(words)
         return True

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 from ..datasets import english, parsing
+from ..datasets.filling import fit
 from ..datasets.slots import Unplaced, Use
 from ..datasets.types import TYPES, Expression
 from .census import TOKEN, Attested, Census, shapes
-from .contexts import Row, fits, parses
+from .contexts import Row, Sample, fits, parses
 from .corpus import Sentence
 from .proposals import proposed
 
@@ -20,6 +23,7 @@ LINKS = {
     "compound": ("compound NN", "amod JJ"),
     "particle-verb": ("prt RP", "prt IN", "advmod RB"),
 }
+TRIED = 3  # Contexts in which each proposed alternative is parsed.
 NOT_BEFORE = re.compile(r"(-|[,!?][”’\"'] )$")  # After a quotation, "cried the banker" has no object.
 
 
@@ -42,21 +46,32 @@ def _is_plain(type: str, use: Use, parse: parsing.Parse) -> bool:
     return not others & {"prt", "auxpass", "dative", "oprd", "acomp", "xcomp"}
 
 
-def _plain_use(phrase: Expression, sentence: Sentence, start: int, end: int) -> Use | None:
+class Example(NamedTuple):
+    """A use of an attested phrase, and how the parser read it."""
+
+    use: Use
+    source: str
+    build: tuple[str, ...]
+
+
+def _plain_example(phrase: Expression, sentence: Sentence, start: int, end: int) -> Example | None:
     (parse,) = parses([sentence])
     with suppress(Unplaced):
-        use = phrase.place(sentence.text, spans=((start, end),), parse=parse, strict=True)
-        return use if not shapes(phrase) or _is_plain(phrase.type, use, parse) else None
+        use = phrase.place(sentence.text, spans=((start, end),), parse=parse)
+        if _is_plain(phrase.type, use, parse) and not phrase.doubt(use, parse):
+            return Example(use, sentence.source, parsing.build(parse, use.spans))
     return None
 
 
-def _is_sound(phrase: Expression) -> bool:
-    """Whether the parser reads a proposed phrase, in a neutral sentence, as one of its type."""
-    if not phrase.FRAMES:
-        return True
-    frame, slot = phrase.FRAMES[0][0], english.PLACEHOLDER.sub("their", phrase.citation)
-    start = frame.index("{")
-    return bool(_plain_use(phrase, Sentence(frame.format(slot), ""), start, start + len(slot)))
+def _is_built_like(sample: Sample, filler: Use) -> bool:
+    """Whether a filler has the target's word classes, in most of its shortest sentences.
+
+    Spelling does not show a word's class: "fall ill" is built like "fall short", but "fall sleep" is not.
+    """
+    tried = sorted(sample.contexts, key=lambda use: len(use.sentence))[:TRIED]
+    sentences, spans = zip(*(fit(sample.expression, filler, context) for context in tried), strict=True)
+    builds = list(map(parsing.build, parsing.parse(sentences), spans))
+    return 2 * builds.count(sample.build) > len(builds)
 
 
 @dataclass
@@ -67,51 +82,60 @@ class Pools:
     idiomatic: set[tuple[str, str]]
     size: int
     masked_model: str | None
-    examples: dict[Attested, Row | None] = field(default_factory=dict)
+    examples: dict[Attested, Example | None] = field(default_factory=dict)
 
     def is_free(self, phrase: Expression) -> bool:
         return (english.singular(phrase.first), english.singular(phrase.second)) not in self.idiomatic
 
-    def example(self, key: Attested) -> Row | None:
-        """The shortest use of an attested phrase and its source, if most of its examples are plain."""
+    def example(self, key: Attested) -> Example | None:
+        """The shortest use of an attested phrase, if most of its examples are plain."""
         if key not in self.examples:
-            examples, plain = self.census.examples[key], []
+            phrase, examples, plain = TYPES[key[0]](key[1]), self.census.examples[key], []
             for n, (sentence, i, j) in enumerate(sorted(examples, key=lambda each: len(each[0].text)), 1):
                 tokens = list(TOKEN.finditer(sentence.text))
-                if use := _plain_use(TYPES[key[0]](key[1]), sentence, tokens[i].start(), tokens[j - 1].end()):
-                    plain.append((use, sentence.source))
+                if example := _plain_example(phrase, sentence, tokens[i].start(), tokens[j - 1].end()):
+                    plain.append(example)
                 if 2 * max(len(plain), n - len(plain)) > len(examples):
                     break
             self.examples[key] = plain[0] if 2 * len(plain) > len(examples) else None
         return self.examples[key]
 
-    def _candidates(
-        self, phrase: Expression, role: str, contexts: list[Use]
-    ) -> Iterator[tuple[Expression, Use, str]]:
-        # Verbs must take an object where the target's mostly does.
-        typical = sorted(contexts, key=phrase.has_object)[len(contexts) // 2]
+    def _attested(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
+        phrase = sample.expression
+        has_object = phrase.has_object(sample.contexts[0])
         for key in self.census.by_shape.get(shapes(phrase)[role], []) if shapes(phrase) else []:
             other = phrase.swap(role, key[1][-1 if role == "first" else 0])
             # A single "verb noun" is often a headline, or a noun phrase ("trembling hands").
-            doubtful = key[0] == "verb-object" and len(key[1]) == 2 and self.census.counts[key] == 1
-            example = other and self.is_free(other) and not doubtful and self.example(key)
-            if other and example and phrase.has_object(example[0]) == phrase.has_object(typical):
-                yield other, *example
-        for other in proposed(phrase, role, typical, self.masked_model) if self.masked_model else []:
-            if self.is_free(other) and _is_sound(other):
+            is_doubtful = key[0] == "verb-object" and len(key[1]) == 2 and self.census.counts[key] == 1
+            if not other or is_doubtful or not self.is_free(other):
+                continue
+            example = self.example(key)
+            if example and example.build == sample.build and phrase.has_object(example.use) == has_object:
+                yield other, example.use, example.source
+
+    def _proposed(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
+        if not self.masked_model:
+            return
+        contexts = sample.contexts
+        for other in proposed(sample.expression, role, contexts[len(contexts) // 2], self.masked_model):
+            if self.is_free(other):
                 form = other.FRAMES[0][1] if other.FRAMES else ""
                 yield other, Use(("", ""), (other.citation,), form=form), f"proposed by {self.masked_model}"
 
-    def pool(self, phrase: Expression, role: str, contexts: list[Use]) -> tuple[list[Row], Counter[int]]:
+    def pool(self, sample: Sample, role: str) -> tuple[list[Row], Counter[int]]:
         """Alternatives that keep the part `role` and fit every context, and how many each context refused."""
+        phrase, contexts = sample.expression, sample.contexts
         targets, pool, refused = {use.filler for use in contexts}, dict[Expression, Row](), Counter[int]()
-        for other, found, source in self._candidates(phrase, role, contexts):
-            with suppress(Unplaced):
-                use = phrase.place(found.sentence, role, tuple(found.spans), found.form)
-                misfits = [i for i, context in enumerate(contexts) if not fits(phrase, use, context)]
-                refused.update(misfits)
-                if not misfits and use.filler not in targets:
-                    pool.setdefault(other, (use, source))
+        for other, found, source in chain(self._attested(sample, role), self._proposed(sample, role)):
+            try:
+                use = phrase.place(found.sentence, role, found.spans, found.form)
+            except Unplaced:
+                continue
+            misfits = [i for i, context in enumerate(contexts) if not fits(phrase, use, context)]
+            refused.update(misfits)
+            is_new = use.filler not in targets and other not in pool
+            if is_new and not misfits and (use.has_sentence or _is_built_like(sample, use)):
+                pool[other] = use, source
             if len(pool) == self.size:
                 break
         return list(pool.values()), refused

@@ -46,8 +46,9 @@ def _needs_article(noun: str, mask: str, model: str) -> bool:
 def proposed(phrase: Expression, role: str, context: Use, model: str) -> Iterator[Expression]:
     """The alternatives that keep the part `role` and are likely in two frames or more, likeliest first."""
     mask, noun = _fill_mask(model).tokenizer.mask_token, phrase.words[-1]
-    is_bare = phrase.type == "verb-object" and phrase.words[1:] == (phrase.second,) and english.is_noun(noun)
-    if role == "second" and is_bare and _needs_article(noun, mask, model):
+    is_bare = phrase.type == "verb-object" and phrase.words[1:] == (phrase.second,)
+    is_noun = english.is_noun(noun) and not english.is_adjective(noun)
+    if role == "second" and is_bare and is_noun and _needs_article(noun, mask, model):
         phrase = replace(phrase, words=(phrase.first, "the", noun))
     frames = phrase.frames(role, mask, phrase.has_object(context))
     if not frames:  # No neutral sentence suits a phrase of unknown build.

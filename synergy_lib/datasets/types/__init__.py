@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .. import english
-from ..english import FUNCTION_WORDS, LINKS, SPECIFIERS
+from ..english import FUNCTION_WORDS, LINKS, LISTS, SPECIFIERS
 from ..slots import Unplaced, cut
 from . import notation
 from .as_typed import AsTyped
@@ -17,13 +17,6 @@ TYPES: dict[str, type[Expression]] = {
     kind.type: kind for kind in (VerbObject, Compound, ParticleVerb, AsTyped)
 }
 PART_NAMES = {name: kind.PARTS for name, kind in TYPES.items()}
-# With no sentence to go by, these open a verb phrase, and other words that can be nouns open a compound.
-MOSTLY_VERBS = re.compile(
-    "be|bear|beat|bite|blow|break|bring|burn|call|carry|catch|change|come|cry|cut|do|draw|drop|eat|fall|"
-    "feel|find|gain|gather|get|give|go|hang|have|hit|hold|jump|keep|kick|kill|know|lay|leave|let|lie|look|lose|"
-    "make|mean|meet|mend|move|pass|pay|pick|play|pull|push|put|raise|run|save|say|see|sell|set|shake|"
-    "shoot|sit|spit|stand|steal|strike|take|talk|tell|throw|touch|tread|turn|walk|win"
-)
 SELDOM_VERBS = LINKS | {"round", "near", "till"}
 MAX_WORDS = 12  # A longer phrase is used as typed.
 ENGLISH = re.compile(
@@ -54,17 +47,19 @@ def _is_verbal(words: Sequence[str], sentences: Sequence[str]) -> bool:
     first = words[0].lower()
     if words[1] in SPECIFIERS.union(english.OBJECTS) and first not in SELDOM_VERBS:
         return True
-    if words[1] in ("of", "and", "or", "as") and not MOSTLY_VERBS.fullmatch(first):
+    if words[1] in ("of", "and", "or", "as") and first not in LISTS["mostly_verbs"]:
         return False
     if lead := sum(_votes(words, sentences)):
         return lead > 0
     if first in SELDOM_VERBS or english.verb_lemmas(first)[0] != first:
         return False
     can_modify = english.is_noun(first) or english.is_adjective(first)
-    return set(words[1:]) <= LINKS or not can_modify or bool(MOSTLY_VERBS.fullmatch(first))
+    return set(words[1:]) <= LINKS or not can_modify or first in LISTS["mostly_verbs"]
 
 
 def _is_compound(words: Sequence[str]) -> bool:
+    if words[0].lower() in LISTS["no_modifier"]:
+        return False
     if len(words) > 2:
         return words[1] == "of" and not FUNCTION_WORDS.intersection([words[0], *words[2:]])
     is_adjective = english.is_adjective(words[1]) and not english.is_noun(words[1])

@@ -5,6 +5,7 @@ import re
 from .. import english
 from ..parsing import Parse
 from ..slots import GAP, Spans, Unfit, Use
+from . import objects
 from .base import OPENS, Expression, literal, uncapitalised
 
 # Scripts that put no spaces between words: Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
@@ -27,7 +28,7 @@ class AsTyped(Expression):
             pattern = f"(?<!{LETTER}){pattern}(?!{LETTER})"
         return [(match.span(),) for match in re.finditer(pattern, sentence)]
 
-    def _read(self, use: Use, role: str, parse: Parse | None, strict: bool) -> Use:
+    def _read(self, use: Use, role: str, parse: Parse | None) -> Use:
         filler, label, case = GAP.join(use.pieces), use.form.casefold(), use.case
         if self.is_english:
             filler = uncapitalised(filler, case)
@@ -36,7 +37,10 @@ class AsTyped(Expression):
         return use._replace(filler=filler, form=label, label=label, case=case)
 
     def realise(self, source: Use, context: Use) -> tuple[str, ...]:
-        pieces = source.filler.split(GAP)
+        filler = source.filler
+        if self.is_english and english.PLACEHOLDER.search(filler):
+            filler = english.PLACEHOLDER.sub(lambda _: objects.possessor_in(context), filler)
+        pieces = filler.split(GAP)
         if len(pieces) != len(context.pieces):
             if not source.form or len(context.pieces) > 1:
                 raise Unfit(f"it has {len(pieces)} piece(s), and the slot has {len(context.pieces)}")
@@ -49,10 +53,14 @@ class AsTyped(Expression):
         return tuple(pieces)
 
     def kind(self, context: Use) -> tuple[object, ...]:
-        return self.is_english, context.form, len(context.pieces)
+        # Nothing else shows that "on the take" cannot stand where "rank and file" does.
+        build = self.is_english and not context.form and tuple(map(_word_class, self.words))
+        return self.is_english, context.form, len(context.pieces), build
 
     def _citation_of(self, word: str, part: str) -> str:
         own = self.words[self.places[part]].lower()
+        if word == "of":  # It needs a noun before it.
+            return ""
         return word if not self.is_english or _word_class(word) == _word_class(own) else ""
 
 

@@ -6,17 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
-from .. import english
+from .. import english, parsing
 from ..parsing import Parse
 from ..slots import Spans, Unplaced, Use, cut
 
 OTHER = {"first": "second", "second": "first"}
-# Words that cannot stand wherever a noun or an adjective can, or that fit any frame and say nothing.
-NOT_PROPOSED = re.compile(
-    "all|best|better|both|each|entire|few|first|here|last|least|less|many|more|most|much|name|next|now|one|"
-    "only|other|own|past|phrase|same|several|stuff|such|term|then|there|thing|today|tomorrow|tonight|very|"
-    "whole|word|worse|worst|yesterday"
-)
 OPENS = re.compile(r"(^|[.!?:\"“„«‘]| ')\W*$")
 
 
@@ -100,18 +94,14 @@ class Expression:
         spans: Spans = (),
         form: str = "",
         parse: Parse | None = None,
-        strict: bool = False,
     ) -> Use:
-        """The target in a sentence, or an alternative that keeps the part `role`.
-
-        `spans` are found if they are not given. With `strict`, for corpus text, the parser must agree.
-        """
+        """The target in a sentence, or an alternative that keeps the part `role`."""
         if not spans:
             spans = self._target(sentence, parse) if role == "target" else self._other(sentence, role, parse)
         use = cut(sentence, spans)
         if len(spans) > 1 and sum(bool(self.find(piece)) for piece in use.pieces) > 1:
             raise Unplaced("two slots: the phrase is marked twice")
-        return self._read(use._replace(form=form, case=case_of(use)), role, parse, strict)
+        return self._read(use._replace(form=form, case=case_of(use)), role, parse)
 
     def _target(self, sentence: str, parse: Parse | None) -> Spans:
         found = self.find(sentence)
@@ -129,9 +119,13 @@ class Expression:
                 return ((words[i].start(), words[j - 1].end()),)
         raise Unplaced("no slot: put brackets around the expression")
 
-    def _read(self, use: Use, role: str, parse: Parse | None, strict: bool) -> Use:
+    def _read(self, use: Use, role: str, parse: Parse | None) -> Use:
         """`use` with its filler and form, if it can stand under this role."""
         raise NotImplementedError
+
+    def doubt(self, use: Use, parse: Parse) -> str:
+        """Why the parser does not take a use in corpus text for one of this type, or "" if it does."""
+        return "its last word belongs to another noun" if parsing.goes_on(parse, use.spans) else ""
 
     def realise(self, source: Use, context: Use) -> tuple[str, ...]:
         """The pieces of the filler that was read from `source`, made to fit `context`."""
@@ -165,7 +159,7 @@ class Expression:
         """The alternative that keeps the part `role` and has `word` for the other, if it can stand there."""
         part, words = OTHER[role], list(self.words)
         at = self.places[part]
-        if not word.isalpha() or word != word.lower() or NOT_PROPOSED.fullmatch(word):
+        if not word.isalpha() or word != word.lower() or word in english.LISTS["not_proposed"]:
             return None
         words[at] = self._citation_of(word, part)
         if not words[at] or {word, words[at]} & (self.spellings("first") | self.spellings("second")):

@@ -31,10 +31,10 @@ class Compound(Expression):
         text, forms = filler.lower(), tuple(self.spellings(part))
         return text.startswith(forms) if self.places[part] == 0 else text.endswith(forms)
 
-    def _read(self, use: Use, role: str, parse: Parse | None, strict: bool) -> Use:
+    def _read(self, use: Use, role: str, parse: Parse | None) -> Use:
         article = re.match(r"(?i)(an?|the) (?=\S)", use.pieces[0])
         if article and self.words[0] not in english.ARTICLES:  # It belongs to the context.
-            return self.place(use.sentence, role, use.spans_after(article.end()), "", parse, strict)
+            return self.place(use.sentence, role, use.spans_after(article.end()), use.form, parse)
         filler = uncapitalised(" ".join(use.pieces), use.case)
         if filler.split(" ")[0].lower() in self.words and use.case:
             filler = filler[0].lower() + filler[1:]
@@ -47,20 +47,21 @@ class Compound(Expression):
             raise Unplaced(f"does not keep {getattr(self, role)!r}, as its pool must")
         if use.around[0][-1:].isalnum() or use.around[-1][:1].isalnum():
             raise Unplaced("a bracket stands inside a word")
-        if strict:
-            if parse is None:
-                raise NeedsParse
-            slot = parsing.within(parse, use.spans)
-            first, last, before = parse[slot[0]], parse[slot[-1]], parse[max(slot[0] - 1, 0)]
-            # As in "the bank accounts for it" and "to double cross him".
-            if last.tag in ("VB", "VBZ") or (before.tag == "TO" and first is not before):
-                raise Unfit("not parsed as a noun")
-            if before.dep == "compound" and before.head == slot[0] and before.text.islower():
-                raise Unfit("its first word belongs to another noun")  # "air traffic control"
-        return use._replace(filler=filler, form="NNS" if english.is_plural(_head(filler)) else "NN")
+        return use._replace(filler=filler, form=_number(english.head_noun(filler), use, parse))
+
+    def doubt(self, use: Use, parse: Parse) -> str:
+        slot = parsing.within(parse, use.spans)
+        first, last, before = parse[slot[0]], parse[slot[-1]], parse[max(slot[0] - 1, 0)]
+        is_verb = last.tag in ("VB", "VBZ") or (last.dep == "dobj" and last.head == slot[0])
+        # As in "the bank accounts for it", "they lock horns" and "to double cross him".
+        if is_verb or (before.tag == "TO" and first is not before):
+            return "not parsed as a noun"
+        if before.dep == "compound" and before.head == slot[0] and before.text.islower():
+            return "its first word belongs to another noun"  # "air traffic control"
+        return ""
 
     def realise(self, source: Use, context: Use) -> tuple[str, ...]:
-        words, own = source.filler.split(" "), _head(context.filler)
+        words, own = source.filler.split(" "), english.head_noun(context.filler)
         at = english.head(words)
         if english.singular(words[at]) == english.singular(own):
             words[at] = own
@@ -68,7 +69,7 @@ class Compound(Expression):
             words[at] = english.in_number(words[at], context.form == "NNS")
             if not words[at]:
                 raise Unfit("its noun cannot take the slot's number")
-            if english.UNCOUNTABLE.fullmatch(words[at]) and re.search(r"\ban? $", context.around[0], re.I):
+            if english.is_uncountable(words[at]) and re.search(r"\ban? $", context.around[0], re.I):
                 raise Unfit("its noun cannot follow 'a'")
             if _is_mass_here(context) and not english.is_mass(words[at]):
                 raise Unfit("its noun needs a determiner, and the sentence has none")
@@ -109,14 +110,20 @@ class HeadFirst(Compound):
         return {"first": len(self.words) - 1, "second": 0}
 
 
-def _head(text: str) -> str:
-    words = text.split(" ")
-    return words[english.head(words)]
+def _number(noun: str, use: Use, parse: Parse | None) -> str:
+    """NN or NNS. Of a noun such as "sheep", only the sentence or its `form` can tell."""
+    if noun.lower() not in english.LISTS["either_number"] or not use.has_sentence:
+        return "NNS" if english.is_plural(noun) else "NN"
+    if use.form.upper() in ("NN", "NNS"):
+        return use.form.upper()
+    if parse is None:
+        raise NeedsParse
+    return parsing.number(parse, parsing.within(parse, use.spans)[-1])
 
 
 def _is_mass_here(context: Use) -> bool:
     """Whether the slot is a singular that stands by itself, as in "the police used [tear gas] on them"."""
-    if context.form != "NN" or not english.may_be_mass(_head(context.filler)):
+    if context.form != "NN" or not english.may_be_mass(english.head_noun(context.filler)):
         return False
     following = re.match(r"[ -](\w+)", context.around[-1])
     if following and _modifies(following[1].lower()) and not english.verb_lemmas(following[1]):

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from .. import english
-from ..english import LINKS, OBJECTS, PLACEHOLDER, PLACEHOLDERS, POSSESSOR, SPECIFIERS
+from ..english import LINKS, OBJECTS, PLACEHOLDER, PLACEHOLDERS, POSSESSOR, SPECIFIERS, head_noun
 from ..slots import Unfit, Use
 from .notation import ANYONE
 
 # A word with its determiner or possessor.
 UNIT = re.compile(rf"(?:{POSSESSOR.pattern} |(?:{'|'.join(english.DETERMINERS)}) )?\S+", re.I)
 RECEIVER = re.compile(rf"^(?:{ANYONE}|{'|'.join(OBJECTS)}|her|(?:the|an?|his|her|my) \w+) (?=(?:the|an?) )")
-FOR_COUNT = re.compile(r"\b(an?|another|each|every|one)( \S+){0,3} $", re.I)
-DEFINITE = re.compile(rf"(\b(the|this|that|no|{'|'.join(english.POSSESSIVES)})|['’]s)( \S+){{0,3}} $", re.I)
+ADJECTIVES = r"( (?!of )\S+){0,3} $"  # After a determiner. In "a lot of", the article is another noun's.
+FOR_COUNT = re.compile(rf"\b(an?|another|each|every|one){ADJECTIVES}", re.I)
+DEFINITE = re.compile(rf"(\b(the|this|that|no|{'|'.join(english.POSSESSIVES)})|['’]s){ADJECTIVES}", re.I)
+PREDETERMINER = re.compile(r"\b(all|both|such|what|quite|rather) $", re.I)  # "all the", but "such a".
 # What follows a noun and fixes its number: "the bucket's rim", "a story which has".
 AGREES = re.compile(r"['’]s|-|,? (which|that|who) (is|are|was|were|has|have|does|do)\b")
 
@@ -31,7 +33,7 @@ def cited(rest: str, phrase: Sequence[str], use: Use) -> str:
     return rest
 
 
-def _possessor(context: Use) -> str:
+def possessor_in(context: Use) -> str:
     """What "one's" becomes: the slot's own possessor, else that of the last subject pronoun."""
     if own := POSSESSOR.search(" ".join(filter(None, _stretches(context)))):
         return own[0].lower() if own[0].lower() in english.POSSESSIVES else own[0]
@@ -42,19 +44,17 @@ def _possessor(context: Use) -> str:
 def _stretches(context: Use) -> list[str]:
     """The slot's pieces without the verb."""
     stretches = list(context.pieces)
-    stretches[context.verb_at] = stretches[context.verb_at].partition(" ")[2]
+    if context.verb:
+        stretches[context.verb_at] = stretches[context.verb_at].partition(" ")[2]
     return stretches
-
-
-def _noun(text: str) -> str:
-    words = text.split(" ")
-    return words[english.head(words)]
 
 
 def _renumbered(text: str, own: str) -> str:
     """`text` in the number of the slot's own noun, or "" if it has no such form."""
     words, plural = text.split(" "), english.is_plural(own)
     at = english.head(words)
+    if own in english.LISTS["either_number"] and words[at] != own:
+        return ""
     if english.is_plural(words[at]) == plural:
         return text
     words[at] = english.in_number(words[at], plural)
@@ -64,12 +64,20 @@ def _renumbered(text: str, own: str) -> str:
     return " ".join(words) if words[at] and either_number else ""
 
 
-def _is_bare(before: str, stretch: str) -> bool:
-    """Whether the context has the noun's determiner or adjectives, as in "[pulled] some [strings]"."""
-    last = before.lower().split()[-1:]
+def _is_pronoun(word: str) -> bool:
+    return word in OBJECTS or word.endswith(("self", "selves", "yone", "meone", "body"))
+
+
+def _is_bare(context: Use, i: int) -> bool:
+    """Whether the context has the determiner or adjectives of piece `i`, as in "[pulled] some [strings]"."""
+    stretch, last = _stretches(context)[i], "".join(context.around[i].split()[-1:])
     if stretch.split(" ")[0].lower() in english.FUNCTION_WORDS or POSSESSOR.match(stretch):
         return False
-    return not last or last[0] not in OBJECTS
+    if context.may_receive and i == 1 and not english.is_adjective(last):
+        is_object = last == "her" or last.istitle() or english.is_noun(last)
+        if is_object or last.endswith("ly"):
+            return False
+    return not _is_pronoun(last.lower())
 
 
 def stands_between(context: Use) -> bool:
@@ -77,21 +85,23 @@ def stands_between(context: Use) -> bool:
     between = context.around[1].lower().split()
     if len(context.pieces) < 2 or context.verb_at or " " in context.pieces[0] or not between:
         return False
-    if between[0] in OBJECTS or between[0].endswith(("self", "selves", "one", "body")):
+    if _is_pronoun(between[0]):
         return True
     is_noun = between[-1] == "her" or english.is_noun(between[-1]) or not english.is_common(between[-1])
-    return is_noun and between[-1] != "all" and not _is_bare(context.around[1], context.pieces[1])
+    return is_noun and between[-1] != "all" and not _is_bare(context, 1)
 
 
 def _bare(text: str, before: str, own: str) -> str:
     """`text` without its determiner, for a context that supplies one or takes none."""
     unit = UNIT.findall(text)[0]
     noun_phrase = unit.split(" ")[-1] + text[len(unit) :]
-    noun = _noun(noun_phrase)
+    noun = head_noun(noun_phrase)
     has_determiner = noun_phrase != text
     is_own = english.singular(noun) == english.singular(own)
+    if noun.istitle() and not (has_determiner or is_own):  # A name.
+        return ""
     if (has_determiner or not is_own) and not english.is_plural(own):
-        is_count = (has_determiner or english.is_plural(noun)) and not english.UNCOUNTABLE.fullmatch(noun)
+        is_count = (has_determiner or english.is_plural(noun)) and not english.is_uncountable(noun)
         takes_mass = is_own or not FOR_COUNT.search(before)
         takes_count = FOR_COUNT.search(before) or DEFINITE.search(before)
         if not (takes_count if is_count else takes_mass):
@@ -103,49 +113,66 @@ def demands(context: Use) -> tuple[object, ...]:
     """For each piece of a split slot: whether it is a noun without its determiner, and its number."""
     if len(context.pieces) == 1:
         return ()
-    return stands_between(context), *(
-        (
-            len(UNIT.findall(text)),
-            text.split(" ")[0] in LINKS,
-            _is_bare(before, text),
-            english.is_plural(text),
-        )
-        for before, text in zip(context.around, _stretches(context), strict=False)
-    )
+    each = [
+        (len(UNIT.findall(text)), text.split(" ")[0] in LINKS, _is_bare(context, i), english.is_plural(text))
+        for i, text in enumerate(_stretches(context))
+    ]
+    return stands_between(context), *each
+
+
+def _possessed(rest: str, context: Use) -> str:
+    """`rest` with the context's possessor for "one's". "They lost their heads" gives "their hats"."""
+    possessor, own = possessor_in(context), head_noun(" ".join(filter(None, _stretches(context))))
+    has_one_each = possessor in ("their", "our", "your") and english.is_plural(own)
+    if has_one_each or english.singular(head_noun(rest)) == english.singular(own):
+        rest = _renumbered(rest, own) or rest
+    return PLACEHOLDER.sub(lambda _: possessor, rest)
+
+
+def _cut_like(rest: str, stretches: list[str]) -> list[str]:
+    """`rest` in as many stretches as the slot has, each built like the slot's."""
+    units, sizes = UNIT.findall(rest), [len(UNIT.findall(stretch)) for stretch in stretches]
+    if sum(map(bool, sizes)) == 1:
+        sizes = [len(units) if size else 0 for size in sizes]
+    if sum(sizes) != len(units):
+        raise Unfit("it cannot be cut into the slot's pieces")
+    texts = []
+    for stretch, size in zip(stretches, sizes, strict=True):
+        text, units = " ".join(units[:size]), units[size:]
+        if (text.split(" ")[0] in LINKS) != (stretch.split(" ")[0].lower() in LINKS) or text in OBJECTS:
+            raise Unfit("it is not built like the phrase, and the slot is in pieces")
+        texts.append(text)
+    return texts
+
+
+def _agreeing(text: str, context: Use, i: int) -> str:
+    """`text` as it must be in the place of piece `i`, or "" if it cannot agree with the words around."""
+    stretch, before = _stretches(context)[i], context.around[i]
+    if i != context.verb_at and (before != " " or i == 0):
+        if _is_bare(context, i):
+            return _bare(text, before, head_noun(stretch))
+        is_indefinite = [words.split(" ")[0].lower() in ("a", "an") for words in (text, stretch)]
+        if PREDETERMINER.search(before) and is_indefinite[0] != is_indefinite[1]:
+            return ""
+    if i < context.verb_at or AGREES.match(context.around[i + 1]):
+        return _renumbered(text, head_noun(stretch))
+    return text
 
 
 def fitted(verb: str, rest: str, context: Use) -> tuple[str, ...]:
     """The pieces of a filler in a context."""
-    if "'s" in rest or "’s" in rest:
-        own, possessor = _noun(" ".join(filter(None, _stretches(context)))), _possessor(context)
-        # "They lost their heads" gives "shook their heads" and "lost their wallets".
-        is_each = possessor in ("their", "our", "your") and english.is_plural(own)
-        if PLACEHOLDER.search(rest) and (is_each or english.singular(_noun(rest)) == english.singular(own)):
-            rest = _renumbered(rest, own) or rest
-        rest = PLACEHOLDER.sub(lambda _: possessor, rest)
+    if ("'s" in rest or "’s" in rest) and PLACEHOLDER.search(rest):
+        rest = _possessed(rest, context)
     last = context.filler.rpartition(" ")[2]
     if last in LINKS and rest.rpartition(" ")[2] not in LINKS:
         raise Unfit(f"the slot ends in {last!r}, and the filler does not")
     if len(context.pieces) == 1 and not AGREES.match(context.around[1]):
         return (f"{verb} {rest}",)
 
-    stretches, units = _stretches(context), UNIT.findall(rest)
-    sizes = [len(UNIT.findall(stretch)) for stretch in stretches]
-    if sum(map(bool, sizes)) == 1:
-        sizes = [len(units) if size else 0 for size in sizes]
-    if sum(sizes) != len(units):
-        raise Unfit("it cannot be cut into the slot's pieces")
-    pieces = []
-    for i, (stretch, size) in enumerate(zip(stretches, sizes, strict=True)):
-        text, units = " ".join(units[:size]), units[size:]
-        if (text.split(" ")[0] in LINKS) != (stretch.split(" ")[0].lower() in LINKS) or text in OBJECTS:
-            raise Unfit("it is not built like the phrase, and the slot is in pieces")
-        is_spaced = i != context.verb_at and (context.around[i] != " " or i == 0)
-        if stretch and is_spaced and _is_bare(context.around[i], stretch):
-            text = _bare(text, context.around[i], _noun(stretch))
-        elif stretch and (i < context.verb_at or AGREES.match(context.around[i + 1])):
-            text = _renumbered(text, _noun(stretch))
-        if stretch and not text:
+    pieces = _cut_like(rest, _stretches(context))
+    for i, text in enumerate(pieces):
+        pieces[i] = text and _agreeing(text, context, i)
+        if text and not pieces[i]:
             raise Unfit("its noun does not agree with the words around the slot")
-        pieces.append(f"{verb} {text}".strip() if i == context.verb_at else text)
+    pieces[context.verb_at] = f"{verb} {pieces[context.verb_at]}".strip()
     return tuple(pieces)

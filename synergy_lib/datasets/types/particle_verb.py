@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .. import english
+from .. import english, parsing
 from ..parsing import Parse
 from ..slots import NeedsParse, Spans, Unfit, Unplaced, Use
-from .verb_object import INTRANSITIVE, VerbObject, is_passive
+from .verb_object import NO_USE, VerbObject, is_passive
 
 PARTICLES = english.PARTICLES.split()
-NO_OBJECT_FOLLOWS = re.compile(rf"[^ ]|$| (\W|({'|'.join(english.LINKS)}|and|but|or|as|when|\w+ly)\b)")
+INTRANSITIVE = english.LISTS["intransitive"]
+NO_OBJECT = "|".join(english.LINKS | english.LISTS["opens_no_object"])
+NO_OBJECT_FOLLOWS = re.compile(rf"[^ ]|$| ([^\w'\"‘“$£]|({NO_OBJECT}|\w+ly)\b)")
 
 
 class ParticleVerb(VerbObject):
@@ -18,6 +20,19 @@ class ParticleVerb(VerbObject):
 
     def spellings(self, part: str) -> set[str]:
         return {self.second} if part == "second" else super().spellings(part)
+
+    def _target(self, sentence: str, parse: Parse | None) -> Spans:
+        spans = super()._target(sentence, parse)
+        right = sentence[spans[-1][1] :]
+        if self.words[-1] == "out" and right.startswith(" of "):
+            raise Unfit(NO_USE)
+        # "gave it up this year" has a particle, but "gave him a job in my office" has none.
+        if len(spans) > 1 and self.words[-1] in PARTICLES and not NO_OBJECT_FOLLOWS.match(right):
+            if parse is None:
+                raise NeedsParse
+            if parse[parsing.within(parse, spans)[-1]].dep == "prep":
+                raise Unfit(NO_USE)
+        return spans
 
     def _other(self, sentence: str, role: str, parse: Parse | None) -> Spans:
         if re.fullmatch(r"(to )?\w+ \w+", sentence):
@@ -42,7 +57,8 @@ class ParticleVerb(VerbObject):
         return super().realise(source, context)
 
     def has_object(self, use: Use) -> bool:
-        return len(use.pieces) > 1 or not NO_OBJECT_FOLLOWS.match(use.around[-1])
+        is_split = len(use.pieces) > 1 and not re.fullmatch(r" (\w+ly|right|straight) ", use.around[1])
+        return is_split or is_passive(use) or not NO_OBJECT_FOLLOWS.match(use.around[-1])
 
     def kind(self, context: Use) -> tuple[object, ...]:
         return is_passive(context), len(context.pieces), context.filler.count(" "), self.has_object(context)

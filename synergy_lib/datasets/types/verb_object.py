@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from .. import english, parsing
-from ..english import LINKS, OBJECTS, PLACEHOLDERS, SPECIFIERS, WORD
+from ..english import LINKS, LISTS, OBJECTS, PLACEHOLDERS, SPECIFIERS, WORD
 from ..parsing import Parse
 from ..slots import NeedsParse, Spans, Unfit, Unplaced, Use, cut
 from . import objects
@@ -17,30 +17,6 @@ PLAIN_GAP = frozenset([*OBJECTS, *english.POSSESSIVES, *english.ARTICLES, "some"
 NO_USE = "no use of the phrase: its words do not belong together (if they do, mark them)"
 PERFECT = re.compile(r"(\b(have|has|had|having)|['’](ve|d|s))\b", re.I)
 PASSIVE = re.compile(r"\b(be|been|being|am|is|are|was|were)(n['’]t)? (\w+ly |not |never |then )?$", re.I)
-INTRANSITIVE = (
-    "arrive",
-    "be",
-    "become",
-    "come",
-    "die",
-    "fall",
-    "go",
-    "remain",
-    "rise",
-    "seem",
-    "stay",
-    "wait",
-)
-# Verbs that are not proposed: they take no object, or need more than one ("put the beans where?").
-NOT_PROPOSED = (*INTRANSITIVE, "let", "lie", "look", "place", "put", "say", "set", "think")
-TWO_OBJECTS = re.compile(
-    "afford|allow|ask|award|bake|book|bring|build|buy|call|cast|cause|charge|cook|cost|cut|deal|deliver|deny|do|"
-    "draw|drop|earn|feed|fetch|find|fix|flash|get|give|grant|hand|leave|lend|mail|make|offer|order|owe|pass|pay|"
-    "play|pour|promise|read|refuse|save|sell|send|serve|set|shoot|show|sing|slip|spare|teach|tell|throw|toss|win|"
-    "wish|write"
-)
-# Each is a verb, and the past of another verb that takes an object.
-TWO_VERBS = ("bore", "bound", "found", "ground", "saw", "smelt", "wound")
 
 
 @lru_cache(1_000)  # It is asked once for each filler.
@@ -52,13 +28,15 @@ def is_passive(context: Use) -> bool:
 def _check_objects(lemma: str, rest: str, context: Use) -> None:
     """Refuse a verb that cannot take the objects that the context gives it."""
     has_object = objects.stands_between(context)
-    if lemma in INTRANSITIVE and (has_object or is_passive(context)):
+    if lemma in LISTS["intransitive"] and (has_object or is_passive(context)):
         raise Unfit("its verb takes no object")
+    if lemma in LISTS["no_passive"] and is_passive(context):
+        raise Unfit("its verb has no passive")
     # In "was given the slip", the first object has become the subject.
     if has_object or (not context.verb_at and context.form == "VBN" and PASSIVE.search(context.around[0])):
         word = rest.split(" ")[0]
         is_noun_phrase = word in SPECIFIERS or not (word in LINKS or english.is_adjective(word))
-        if is_noun_phrase and not TWO_OBJECTS.fullmatch(lemma):
+        if is_noun_phrase and lemma not in LISTS["two_objects"]:
             raise Unfit("its verb is not known to take two objects (if it does, show it in pieces)")
 
 
@@ -174,13 +152,13 @@ class VerbObject(Expression):
             return f"does not keep {self.second!r} with another verb, as its pool must"
         return ""
 
-    def _read(self, use: Use, role: str, parse: Parse | None, strict: bool) -> Use:
+    def _read(self, use: Use, role: str, parse: Parse | None) -> Use:
         pieces, form = list(use.pieces), use.form.upper()
         if role != "target" and (lead := re.match(r"(?i)(to|i|you|he|she|it|we|they) (?=\S+ )", pieces[0])):
             sentence, spans = use.sentence, use.spans_after(lead.end())
             if lead[1].lower() == "to" and not use.has_sentence:
                 sentence, spans, form = sentence[3:], [(start - 3, end - 3) for start, end in spans], "VB"
-            return self.place(sentence, role, spans, form, parse, strict)
+            return self.place(sentence, role, spans, form, parse)
         passive = len(pieces) > 1 and self._is_object(pieces[0], role)
         if passive:
             verb, *tail = pieces[1].split(" ", 1)
@@ -194,14 +172,13 @@ class VerbObject(Expression):
             rest = uncapitalised(rest, use.case)
         if role == "target" and self._nouns.isdisjoint(WORD.findall(rest.lower())):
             raise Unfit("the slot holds another phrase")
-        use = use._replace(verb=verb.lower(), verb_at=1 if passive else 0)
+        may_receive = self.takes_object or (self.first in LISTS["two_objects"] and len(self.words) == 2)
+        use = use._replace(verb=verb.lower(), verb_at=1 if passive else 0, may_receive=may_receive)
         lemma, form = self._verb(use, role, form, rest, parse)
-        if strict:
-            if parse is None:
-                raise NeedsParse
-            if doubt := parsing.doubt(parse, use.spans, use.verb_at, form):
-                raise Unfit(doubt)
         return use._replace(filler=f"{lemma} {objects.cited(rest, self.words, use)}", form=form)
+
+    def doubt(self, use: Use, parse: Parse) -> str:
+        return super().doubt(use, parse) or parsing.doubt(parse, use.spans, use.verb_at, use.form)
 
     def _is_object(self, piece: str, role: str) -> bool:
         """Whether a slot's first piece is the object, as in "[the beans] were [spilled]"."""
@@ -225,7 +202,7 @@ class VerbObject(Expression):
             raise Unplaced(f"the form is given as {use.form!r}, but {verb!r} is {' or '.join(tags)}")
         if form in tags:
             return readings[form], form
-        if role == "second" and verb in TWO_VERBS and not use.has_sentence:
+        if role == "second" and verb in LISTS["two_verbs"] and not use.has_sentence:
             raise Unplaced(f"{verb!r} is ambiguous: write {lemmas[1]!r}, or 'to {verb}' for that verb")
         if len(tags) > 1 and use.has_sentence and parse is None:
             raise NeedsParse
@@ -242,6 +219,8 @@ class VerbObject(Expression):
             verb = context.verb
         elif lemma == "be" and context.form in ("VBD", "VBP"):
             raise Unfit("the form of 'be' depends on the subject")
+        elif len(context.pieces) > 1 and not context.verb_at and self._is_auxiliary(context):
+            raise Unfit("only an auxiliary can stand so, as in 'has she a' or 'was not in'")
         elif not english.spellings(lemma)[context.form]:
             raise Unfit(f"its verb has no form {context.form}")
         else:
@@ -251,6 +230,9 @@ class VerbObject(Expression):
                 _check_objects(lemma, rest, context)
         return objects.fitted(verb, rest, context)
 
+    def _is_auxiliary(self, context: Use) -> bool:
+        return self.first == "be" or bool(re.match(r"(?i) (i|he|she|we|they|not) ", context.around[1]))
+
     def kind(self, context: Use) -> tuple[object, ...]:
         last = context.filler.rpartition(" ")[2]
         return is_passive(context), context.verb_at, last in LINKS and last, objects.demands(context)
@@ -259,35 +241,32 @@ class VerbObject(Expression):
     def scan(cls, words: Sequence[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         for i, word in enumerate(words[:-1]):
             for verb in english.verb_lemmas(word):
-                middle = ["one's"] if words[i + 1] in english.POSSESSIVES else []
-                if words[i + 1] in english.ARTICLES:
-                    middle = [words[i + 1]]
-                last = i + 1 + len(middle)
-                if (
-                    last < len(words)
-                    and english.is_noun(words[last])
-                    and words[last] not in english.FUNCTION_WORDS
-                ):
-                    yield i, last + 1, (verb, *middle, words[last])
+                following = "one's" if words[i + 1] in english.POSSESSIVES else words[i + 1]
+                middle = [following] if following in ("one's", *english.ARTICLES) else []
+                end = i + 2 + len(middle)
+                noun = "".join(words[end - 1 : end])
+                if verb != "be" and english.is_noun(noun) and noun not in english.FUNCTION_WORDS:
+                    yield i, end, (verb, *middle, noun)
 
     def _citation_of(self, word: str, part: str) -> str:
         if part == "first":
             # Of "found", the past of "find" is meant far more often.
-            lemmas = english.verb_lemmas(word)[1:] if word in TWO_VERBS else english.verb_lemmas(word)
-            return lemmas[0] if lemmas and (self.words[1] in LINKS or lemmas[0] not in NOT_PROPOSED) else ""
+            lemmas = (
+                english.verb_lemmas(word)[1:] if word in LISTS["two_verbs"] else english.verb_lemmas(word)
+            )
+            unfit = ["be"] if self.words[1] in LINKS else LISTS["intransitive"] | LISTS["needs_more"]
+            return lemmas[0] if lemmas and lemmas[0] not in unfit else ""
         at = self.places["second"]
         own, before = self.words[at], self.words[at - 1]
-        if (
-            english.FUNCTION_WORDS.intersection([word, own])
-            or len(word) < 3
-            or before in ("you", "we", "they")
-        ):
+        if english.FUNCTION_WORDS.intersection([word, own]) or len(word) < 3:
             return ""
-        if not english.is_noun(own):
-            return word if english.is_adjective(word) else ""
-        if not english.is_noun(word) or english.is_plural(word) != english.is_plural(own):
+        if english.is_adjective(word) and (english.is_adjective(own) or not english.is_noun(own)):
+            return word
+        if not (english.is_noun(word) and english.is_noun(own)) or english.is_plural(
+            word
+        ) != english.is_plural(own):
             return ""
         if before in ("a", "an"):
-            return "" if english.UNCOUNTABLE.fullmatch(word) else word
+            return "" if english.is_uncountable(word) else word
         is_bare = not english.is_plural(own) and (at == 1 or before in LINKS)
         return "" if is_bare and (not english.is_mass(word) or word.endswith("ing")) else word
