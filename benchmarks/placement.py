@@ -28,7 +28,7 @@ for _, phrase in zip(range(100), verbal, strict=False):
     sentences = list(uses[phrase.phrase].values())
     sample = Sample(phrase, "any", len(sentences), MAX_WORDS, 0)
     census.read(sentences, [sample], None, MAX_WORDS)
-    sample.draw(1)
+    sample.draw()
     sources = {source for _, source in sample.rows["target"]}
     total.update(sentence.usage for sentence in sentences)
     placed.update(sentence.usage for sentence in sentences if sentence.source in sources)

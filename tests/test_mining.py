@@ -67,12 +67,18 @@ def targets(rows):
 
 
 def test_mined_rows_are_a_clean_dataset_with_attested_plain_pools(run):
-    extra = [USES[0], "We swept up the spilled beans.", "He spilled the beans" + " again" * 40 + "."]
+    extra = [
+        USES[0],
+        "He er spilled the beans.",
+        "We swept up the spilled beans.",
+        "He spilled the beans" + " again" * 40 + ".",
+    ]
     rows, report, out = run(" ".join([*USES[:2], *extra]), phrases="spill the beans\nred herring")
     assert targets(rows) == {f"The {who} [spilled the beans] at lunch." for who in ("clerk", "aide")}
     fillers = {"spill the beans", "spill the drinks", "spill the pills", "cook the beans", "count the beans"}
     assert set(read_dataset(out).rows.filler) == fillers and check([out])[1]
     assert set(rows.source) == {"corpus.txt:1", "pools.txt:1"}
+    assert "1  disfluent" in report
     assert "1  duplicate" in report and "1  too long" in report and "1  no context" in report
 
 
@@ -147,7 +153,7 @@ def test_every_type_is_mined_from_dictionary_notation_and_tokenised_lines(run, m
 def test_an_alternative_has_the_targets_word_classes(run, masked):
     masked("sleep silent grow")
     rows, _, _ = run("The plan fell short again. He gets sleep.", phrases="to fall short", masked_model="x")
-    assert rows.sentence.tolist()[1:] == ["[fall silent]", "[grow short]"]
+    assert rows.sentence[rows.condition == "head"].tolist() == ["[fall silent]"]
 
 
 def test_a_particle_verb_keeps_the_uses_that_agree_on_an_object(run, masked):
@@ -295,7 +301,8 @@ def test_a_masked_model_tops_up_a_small_pool_with_words_of_the_right_shape(run, 
 @pytest.mark.parametrize(("determiner", "expected"), [("a", "wash the tail"), ("some", "wash tail")])
 def test_a_bare_count_noun_gets_an_article_after_a_proposed_verb(masked, determiner, expected):
     masked(f"{determiner} wash")
-    found = proposals.proposed(expression("turn tail"), "second", None, "stand-in")
+    phrase = expression("turn tail")
+    found = proposals.proposed(phrase, "second", [phrase.place("They turned tail.", form="VBD")], "stand-in")
     assert [each.citation for each in found] == [expected]
 
 

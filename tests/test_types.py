@@ -88,6 +88,7 @@ white lie|It was [a white lie].|the white shirt|honest lie|It was a [white shirt
 night owl|Night owls hate it.|night watchman|barn owl|[Night watchmen] hate it.|[Barn owls] hate it.
 bed of roses|Both were beds of roses.|bed of nails|box of roses|Both were [beds of nails].|Both were [boxes of roses].
 give hell|They gave the referee hell.|give a book|show hell|They [gave] the referee [a book].|They [showed] the referee [hell].
+show someone the door|I showed Ann the exit door.|show the hat|sell the door|I [showed] Ann the exit [hat].|I [sold] Ann the exit [door].
 drive someone nuts|It drove Ann nuts.|drive mad|make nuts|It [drove] Ann [mad].|It [made] Ann [nuts].
 be in hot water|I am in hot water.|be in bed|swim in hot water|I [am in bed].|I [swim in hot water].
 black sheep|Two black sheep came.|black cat|white sheep|Two [black cats] came.|Two [white sheep] came.
@@ -198,6 +199,8 @@ def test_types_propose_only_words_that_can_stand_in_the_slot():
         None,
     ]
     assert swapped("strike a chord", "second", "found", "went", "oak") == ["find a chord", None, None]
+    assert swapped("go the distance", "first", "doctor", "route") == [None, "go the route"]
+    assert swapped("out of hand", "second", "from", "off") == [None, "off of hand"]
     assert swapped("night owl", "second", "barn", "same", "older") == ["barn owl", None, None]
     assert swapped("give up", "first", "away", "cake") == ["give away", None]
     assert expression("give sb the slip").frames("first", "_")[2] == "Then they gave him the _."

@@ -1,7 +1,7 @@
 """`synergy check`: what was read from a dataset, and everything that is wrong with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle, groupby
+from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
@@ -75,7 +75,7 @@ def _overview(dataset: Dataset, name: str) -> list[str]:
             f"{e.type:13}  {e.phrase}  ({e.first} + {e.second})" for e in dataset.expressions.itertuples()
         ]
         return [f"{name}: a list of {len(lines):,} phrases, which get the topic measures alone", *lines]
-    phrases = [list(contexts) for _, contexts in groupby(dataset.own, lambda context: context.phrase.id)]
+    phrases = dataset.by_phrase()
     total = sum(len(context.stimuli) for context in dataset.own)
     return [
         f"{name}: {len(phrases):,} phrases, {len(dataset.own):,} contexts, {total:,} stimuli",

@@ -4,11 +4,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from ..profiles import PANEL
+from ..profiles import PANEL, ROLES
 from .dataset import Dataset
 from .filling import Context, fill, fillers, table
 from .reading import POOLS, Entry, Phrase, check_size
@@ -25,40 +26,43 @@ def _kind(context: Context) -> Hashable:
     return type(context.phrase.expression), context.phrase.expression.kind(context.use)
 
 
-def foreign_contexts(dataset: Dataset, seed: int) -> Iterator[Context]:
-    """Each phrase and its pools in sentences of unrelated phrases: as many as its own, in the same mix.
+def _wanted(own: list[Context]) -> dict[bool, int]:
+    """How many medial and final sentences a phrase borrows: as many as its own, in the same mix."""
+    total, n_medial = min(len(own), MOST_FOREIGN), sum(context.use.medial for context in own)
+    medial = max(round(total * n_medial / len(own)), min(n_medial, 1))
+    return {True: medial, False: total - medial}
 
-    A phrase is lent only contexts of a kind that it has itself, so that it fits what is drawn.
-    """
-    words = {
-        e.expression: {e.first.casefold(), e.second.casefold()} for e in dataset.expressions.itertuples()
-    }
-    own, distinct = defaultdict(list), dict[Hashable, Context]()
-    for context in sorted(dataset.own, key=lambda context: (context.phrase.name, context.row, context.use)):
-        own[context.phrase.id].append(context)
-        distinct.setdefault((context.phrase.name, context.use.around), context)
-    hosts, places = list(distinct.values()), defaultdict(list)
-    for i, host in enumerate(hosts):
-        places[_kind(host), host.use.medial].append(i)
-    hosts_with = Counter(word for host in hosts for word in words[host.phrase.id])
 
-    @cache
-    def fitting(kinds: frozenset[Hashable], medial: bool) -> np.ndarray:
-        return np.array(sorted(i for kind in kinds for i in places[kind, medial]), dtype=int)
+class Lenders:
+    """The sentences of a study, to be lent to phrases that share no word with their own."""
 
-    for phrase in dataset.phrases:
-        contexts, entries, rng = own[phrase.id], fillers(phrase), _generator(seed, phrase.name)
-        total, n_medial = min(len(contexts), MOST_FOREIGN), sum(context.use.medial for context in contexts)
-        medials = max(round(total * n_medial / len(contexts)), min(n_medial, 1))
-        related = sum(hosts_with[word] for word in words[phrase.id])
-        for medial, wanted in [(True, medials), (False, total - medials)]:
-            candidates = fitting(frozenset(map(_kind, contexts)), medial)
-            for i in rng.choice(candidates, min(len(candidates), wanted + related), replace=False):
-                if wanted and not words[hosts[i].phrase.id] & words[phrase.id]:
-                    context, _ = fill(phrase, entries, Entry(hosts[i].row, "target", hosts[i].use))
-                    if all(context.pool(role) for role in ("target", *POOLS)):
-                        wanted -= 1
-                        yield context
+    def __init__(self, dataset: Dataset) -> None:
+        parts = dataset.expressions[["expression", "first", "second"]].to_numpy()
+        self.words = {key: {first.casefold(), second.casefold()} for key, first, second in parts}
+        distinct: dict[Hashable, Context] = {}
+        for context in sorted(dataset.own, key=lambda each: (each.phrase.name, each.row, each.use)):
+            distinct.setdefault((context.phrase.name, context.use.around), context)
+        self.hosts = list(distinct.values())
+        self.hosts_with = Counter(word for host in self.hosts for word in self.words[host.phrase.id])
+        self.places = defaultdict(list)
+        for i, host in enumerate(self.hosts):
+            self.places[_kind(host), host.use.medial].append(i)
+        self.fitting = cache(self._fitting)
+
+    def _fitting(self, kinds: frozenset[Hashable], medial: bool) -> np.ndarray:
+        return np.array(sorted(i for kind in kinds for i in self.places[kind, medial]), dtype=int)
+
+    def lend(self, own: list[Context], seed: int) -> Iterator[Context]:
+        """A phrase and its pools in others' sentences, of the kinds that it has in its `own`."""
+        phrase, kinds = own[0].phrase, frozenset(map(_kind, own))
+        words, entries, rng = self.words[phrase.id], fillers(phrase), _generator(seed, phrase.name)
+        spares = sum(self.hosts_with[word] for word in words)  # So many may be drawn in vain.
+        for medial, wanted in _wanted(own).items():
+            places = self.fitting(kinds, medial)
+            drawn = (self.hosts[i] for i in rng.choice(places, min(len(places), wanted + spares), False))
+            unrelated = (host for host in drawn if words.isdisjoint(self.words[host.phrase.id]))
+            filled = (fill(phrase, entries, Entry(host.row, "target", host.use))[0] for host in unrelated)
+            yield from islice((each for each in filled if all(map(each.pool, ROLES))), wanted)
 
 
 def alternative_contexts(phrase: Phrase, seed: int) -> Iterator[Context]:
@@ -93,6 +97,7 @@ def study_stimuli(dataset: Dataset, controls: bool, seed: int) -> pd.DataFrame:
         for group, name in dataset.names.items():
             size = sum(size_with_controls(phrase) for phrase in dataset.phrases if phrase.group == group)
             check_size(f"With its controls, {name}", size, " `controls: false` leaves them out.")
-        sets["foreign"] = list(foreign_contexts(dataset, seed))
+        lenders = Lenders(dataset)
+        sets["foreign"] = [each for own in dataset.by_phrase() for each in lenders.lend(own, seed)]
         sets["alternative"] = [each for p in dataset.phrases for each in alternative_contexts(p, seed)]
     return table(sets)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from os.path import commonprefix
 
 import pandas as pd
@@ -42,6 +43,10 @@ class Dataset:
     @property
     def problems(self) -> list[Problem]:
         return [problem for phrase in self.phrases for problem in phrase.problems]
+
+    def by_phrase(self) -> list[list[filling.Context]]:
+        """The contexts of each phrase that has any."""
+        return [list(contexts) for _, contexts in groupby(self.own, lambda context: context.phrase.id)]
 
     @cached_property
     def expressions(self) -> pd.DataFrame:

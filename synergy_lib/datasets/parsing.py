@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import SynergyError
 from ..storage.memo import remembered
 from . import english
-from .slots import Spans
+from .slots import Spans, Use
 
 MODEL = "en_core_web_sm"
 BEAM = 16
@@ -136,16 +136,18 @@ def number(tokens: Parse, noun: int) -> str:
     return "NNS" if tokens[noun].tag == "NNS" else "NN"
 
 
-def build(tokens: Parse, spans: Spans) -> tuple[str, ...]:
+def build(tokens: Parse, use: Use) -> tuple[str, ...]:
     """The word classes in a slot, coarse enough for an alternative to have the same as its target."""
     classes = []
-    for token in (tokens[i] for i in within(tokens, spans)):
+    for token in (tokens[i] for i in within(tokens, use.spans)):
         if token.dep in ("amod", "compound", "nmod", "poss"):
             classes.append("modifier")
         elif token.dep in ("prt", "advmod") and token.text.lower() in english.LINKS:
             classes.append("particle")
+        elif token.tag.startswith("VB") and not use.verb:  # Nothing inflects it, so its form counts.
+            classes.append(token.tag)
         elif token.tag not in ("DT", "HYPH", "POS"):
-            classes.append(token.tag[:2])
+            classes.append(token.tag[:2].replace("RB", "JJ"))
     return tuple(sorted(classes))
 
 

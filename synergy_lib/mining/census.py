@@ -105,6 +105,9 @@ class Census:
             rows.append((phrase.type, n, np.log(n), np.log(n / first * self.n_words / second), letters))
         return pd.DataFrame(rows, columns=["type", "frequency", "log_frequency", "pmi", "n_letters"])
 
+    def measured(self, samples: Sequence[Sample]) -> pd.DataFrame:
+        return self.measures([each.expression for each in samples], [each.frequency for each in samples])
+
 
 def read(
     sentences: Iterable[Sentence], samples: Iterable[Sample], census: Census | None, max_words: int

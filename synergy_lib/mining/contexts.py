@@ -19,6 +19,7 @@ NEAR = 2  # The most words between the pieces of a use that counts towards a fre
 PROBES = ("ball", "balls", "money")  # A context must admit one of these nouns, if the phrase does.
 # What follows in "beg the question whether" or "take the liberty of asking" does not fit another noun.
 SELECTED = re.compile(r" (of|as to|whether|how|why|what)\b")
+DISFLUENT = re.compile(r"\b([Ee]rm?|[Uu][hm])\b|\b(?!had|that|very|her)([a-z]+) \2\b(?![-'’])")
 NO_FIT = "no other word would fit the sentence"
 Row = tuple[Use, str]  # A use and its source.
 
@@ -58,6 +59,7 @@ class Sample:
     size: int
     max_words: int
     seed: int
+    fewest: int = 1
     frequency: int = 0
     labelled: bool = False
     held: dict[tuple[bool, str], Sentence] = field(default_factory=dict)
@@ -81,6 +83,8 @@ class Sample:
             self.skipped[f"labelled {usage} (see --sense)"] += 1
         elif text.count(" ") >= self.max_words or len(text) > MAX_SENTENCE // 2:
             self.skipped["too long"] += 1
+        elif DISFLUENT.search(text):
+            self.skipped["disfluent speech"] += 1
         elif lot in self.held:
             self.skipped["duplicate"] += 1
         else:
@@ -91,6 +95,9 @@ class Sample:
     @property
     def contexts(self) -> list[Use]:
         return [use for use, _ in self.rows["target"]]
+
+    def shortest(self, n: int) -> list[Use]:
+        return sorted(self.contexts, key=lambda use: len(use.sentence))[:n]
 
     @property
     def build(self) -> tuple[str, ...]:
@@ -115,10 +122,10 @@ class Sample:
         probes = [*filter(None, (phrase.swap("first", word) for word in PROBES))] or [phrase]
         if not any(fits(phrase, use._replace(filler=probe.citation), use) for probe in probes):
             raise Unplaced(NO_FIT)
-        self.builds[parsing.build(parse, use.spans)] += 1
+        self.builds[parsing.build(parse, use)] += 1
         return use
 
-    def draw(self, fewest: int) -> None:
+    def draw(self) -> None:
         """Place the sentences in the order of their lots. If any use is labelled, only those count."""
         waiting = [self.held[lot] for lot in sorted(self.held) if not (self.labelled and lot[0])]
         contexts = self.rows.setdefault("target", [])
@@ -132,5 +139,5 @@ class Sample:
             if waiting and len(contexts) == self.size and not any(use.medial for use, _ in contexts):
                 contexts.pop()  # The last place is kept for a medial context, if there is one.
         self.held = {}
-        if len(contexts) < fewest:
-            self.flaw = f"fewer than {fewest} contexts" if contexts else "no context"
+        if len(contexts) < self.fewest:
+            self.flaw = f"fewer than {self.fewest} contexts" if contexts else "no context"

@@ -8,11 +8,14 @@ import pandas as pd
 
 from ..datasets.reading import CONDITIONS
 from ..datasets.tables import write_table
+from ..errors import SynergyError
 from ..storage.files import write_text
+from . import matching
+from .census import Census
 from .contexts import Sample
 
 
-def write_dataset(samples: list[Sample], measured: pd.DataFrame, path: Path) -> str:
+def _write_dataset(samples: list[Sample], measured: pd.DataFrame, path: Path) -> str:
     """Write the samples' rows, with their measures beside their contexts. Say what was written."""
     rows = []
     for sample, measures in zip(samples, measured.round(4).to_dict("records"), strict=True):
@@ -35,7 +38,7 @@ def _line(sample: Sample) -> str:
     return f"{sample.expression.phrase}: {verdict} ({'; '.join(found)})"
 
 
-def write_log(samples: list[Sample], refused: dict[str, str], pairs: dict[Sample, Sample], out: Path) -> str:
+def _write_log(samples: list[Sample], refused: dict[str, str], pairs: dict[Sample, Sample], out: Path) -> str:
     """Write the log beside `out`, under the first name that is free. Return the counts by cause."""
     names = (out.with_suffix(f".{n}.log" if n > 1 else ".log") for n in count(1))
     log = next(name for name in names if not name.exists())
@@ -52,3 +55,27 @@ def write_log(samples: list[Sample], refused: dict[str, str], pairs: dict[Sample
         if causes:
             summary += [heading, *(f"{n:9,}  {cause}" for cause, n in causes.most_common())]
     return "\n".join([*summary, f"{log} has a line for each phrase."])
+
+
+def write(
+    samples: list[Sample],
+    refused: dict[str, str],
+    pairs: dict[Sample, Sample],
+    census: Census,
+    out: Path,
+    controls: str | Path | None,
+) -> str:
+    """Write the log, the dataset and any controls, and return the summary."""
+    report = [f"Read {census.n_words:,} words.", _write_log(samples, refused, pairs, out)]
+    kept = [sample for sample in samples if not sample.flaw]
+    if not kept:
+        raise SynergyError("\n".join([*report, f"No usable phrase was found, so {out} was not written."]))
+    report.append(_write_dataset(kept, census.measured(kept), out))
+    if controls:
+        if not pairs:
+            raise SynergyError("\n".join([*report, f"No control was found, so {controls} was not written."]))
+        chosen = list(pairs.values())
+        measured = census.measured(chosen).assign(matches=[sample.expression.phrase for sample in pairs])
+        report.append(_write_dataset(chosen, measured, Path(controls)))
+        report.append(matching.report(census.measured(kept), measured))
+    return "\n".join(report)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from ..datasets import english, parsing
 from ..datasets.filling import fit
-from ..datasets.slots import Unplaced, Use
+from ..datasets.reading import CONDITIONS, POOLS
+from ..datasets.slots import Unplaced, Use, cut
 from ..datasets.types import TYPES, Expression
 from .census import TOKEN, Attested, Census, shapes
-from .contexts import Row, Sample, fits, parses
+from .contexts import NO_FIT, Row, Sample, fits, parses
 from .corpus import Sentence
 from .proposals import proposed
 
@@ -59,7 +60,7 @@ def _plain_example(phrase: Expression, sentence: Sentence, start: int, end: int)
     with suppress(Unplaced):
         use = phrase.place(sentence.text, spans=((start, end),), parse=parse)
         if _is_plain(phrase.type, use, parse) and not phrase.doubt(use, parse):
-            return Example(use, sentence.source, parsing.build(parse, use.spans))
+            return Example(use, sentence.source, parsing.build(parse, use))
     return None
 
 
@@ -68,9 +69,9 @@ def _is_built_like(sample: Sample, filler: Use) -> bool:
 
     Spelling does not show a word's class: "fall ill" is built like "fall short", but "fall sleep" is not.
     """
-    tried = sorted(sample.contexts, key=lambda use: len(use.sentence))[:TRIED]
-    sentences, spans = zip(*(fit(sample.expression, filler, context) for context in tried), strict=True)
-    builds = list(map(parsing.build, parsing.parse(sentences), spans))
+    tried = sample.shortest(TRIED)
+    uses = [cut(*fit(sample.expression, filler, context))._replace(verb=context.verb) for context in tried]
+    builds = list(map(parsing.build, parsing.parse(use.sentence for use in uses), uses))
     return 2 * builds.count(sample.build) > len(builds)
 
 
@@ -116,13 +117,12 @@ class Pools:
     def _proposed(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
         if not self.masked_model:
             return
-        contexts = sample.contexts
-        for other in proposed(sample.expression, role, contexts[len(contexts) // 2], self.masked_model):
+        for other in proposed(sample.expression, role, sample.shortest(TRIED), self.masked_model):
             if self.is_free(other):
                 form = other.FRAMES[0][1] if other.FRAMES else ""
                 yield other, Use(("", ""), (other.citation,), form=form), f"proposed by {self.masked_model}"
 
-    def pool(self, sample: Sample, role: str) -> tuple[list[Row], Counter[int]]:
+    def _pool(self, sample: Sample, role: str) -> tuple[list[Row], Counter[int]]:
         """Alternatives that keep the part `role` and fit every context, and how many each context refused."""
         phrase, contexts = sample.expression, sample.contexts
         targets, pool, refused = {use.filler for use in contexts}, dict[Expression, Row](), Counter[int]()
@@ -139,3 +139,17 @@ class Pools:
             if len(pool) == self.size:
                 break
         return list(pool.values()), refused
+
+    def complete(self, sample: Sample) -> bool:
+        """Give a sample its contexts and pools, or else its flaw. Return whether it can be used."""
+        sample.draw()
+        for role in POOLS:
+            while not (sample.flaw or sample.rows.get(role)):
+                sample.rows[role], refused = self._pool(sample, role)
+                if refused and not sample.rows[role]:  # One odd sentence should not cost the whole phrase.
+                    del sample.rows["target"][refused.most_common(1)[0][0]]
+                    sample.skipped[NO_FIT] += 1
+                    sample.draw()
+                elif not sample.rows[role]:
+                    sample.flaw = f"no alternative for the {CONDITIONS[role]} pool"
+        return not sample.flaw

@@ -43,21 +43,23 @@ def _needs_article(noun: str, mask: str, model: str) -> bool:
     return countable > sum(chance for word, chance in guesses if word in ("some", "much", "enough", "more"))
 
 
-def proposed(phrase: Expression, role: str, context: Use, model: str) -> Iterator[Expression]:
-    """The alternatives that keep the part `role` and are likely in two frames or more, likeliest first."""
+def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> Iterator[Expression]:
+    """The alternatives that keep the part `role` and are likely in most frames, likeliest first."""
     mask, noun = _fill_mask(model).tokenizer.mask_token, phrase.words[-1]
     is_bare = phrase.type == "verb-object" and phrase.words[1:] == (phrase.second,)
     is_noun = english.is_noun(noun) and not english.is_adjective(noun)
     if role == "second" and is_bare and is_noun and _needs_article(noun, mask, model):
         phrase = replace(phrase, words=(phrase.first, "the", noun))
-    frames = phrase.frames(role, mask, phrase.has_object(context))
+    frames = phrase.frames(role, mask, phrase.has_object(contexts[0]))
     if not frames:  # No neutral sentence suits a phrase of unknown build.
         at = phrase.places["second" if role == "first" else "first"]
         masked = " ".join([*phrase.words[:at], mask, *phrase.words[at + 1 :]])
-        frames = [context.around[0] + masked + context.around[-1], f"…, {masked}, …"]
+        frames = [f"…, {masked}, …", *(use.around[0] + masked + use.around[-1] for use in contexts)]
     scores, seen = defaultdict[Expression, float](float), Counter[Expression]()
     for word, chance in _guesses(tuple(frames), model):
         if alternative := phrase.swap(role, word):
             scores[alternative] += chance
             seen[alternative] += 1
-    return (each for each in sorted(scores, key=scores.__getitem__, reverse=True) if seen[each] > 1)
+    return (
+        each for each in sorted(scores, key=scores.__getitem__, reverse=True) if 2 * seen[each] > len(frames)
+    )

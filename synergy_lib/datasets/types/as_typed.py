@@ -58,10 +58,16 @@ class AsTyped(Expression):
         return self.is_english, context.form, len(context.pieces), build
 
     def _citation_of(self, word: str, part: str) -> str:
-        own = self.words[self.places[part]].lower()
-        if word == "of":  # It needs a noun before it.
-            return ""
-        return word if not self.is_english or _word_class(word) == _word_class(own) else ""
+        at = self.places[part]
+        own, following = self.words[at].lower(), "".join(self.words[at + 1 : at + 2])
+        if not self.is_english:
+            return word
+        if own in english.LINKS:
+            # "of" needs a noun before it, and only a particle can stand before a preposition.
+            is_loose = word == "of" or (following in english.LINKS and word not in english.PARTICLES.split())
+            return word if word in english.LINKS and not is_loose else ""
+        is_word = len(word) > 2 or word in english.FUNCTION_WORDS
+        return word if is_word and _word_class(word) == _word_class(own) else ""
 
 
 def _word_class(word: str) -> tuple[bool, ...]:

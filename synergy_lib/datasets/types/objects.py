@@ -151,9 +151,11 @@ def _agreeing(text: str, context: Use, i: int) -> str:
     if i != context.verb_at and (before != " " or i == 0):
         if _is_bare(context, i):
             return _bare(text, before, head_noun(stretch))
-        is_indefinite = [words.split(" ")[0].lower() in ("a", "an") for words in (text, stretch)]
-        if PREDETERMINER.search(before) and is_indefinite[0] != is_indefinite[1]:
-            return ""
+        if PREDETERMINER.search(before):
+            if text.startswith(("a ", "an ")) != stretch.lower().startswith(("a ", "an ")):
+                return ""
+            if not english.is_uncountable(head_noun(text)):
+                return _renumbered(text, head_noun(stretch))
     if i < context.verb_at or AGREES.match(context.around[i + 1]):
         return _renumbered(text, head_noun(stretch))
     return text

@@ -172,7 +172,7 @@ class VerbObject(Expression):
             rest = uncapitalised(rest, use.case)
         if role == "target" and self._nouns.isdisjoint(WORD.findall(rest.lower())):
             raise Unfit("the slot holds another phrase")
-        may_receive = self.takes_object or (self.first in LISTS["two_objects"] and len(self.words) == 2)
+        may_receive = len(self.words) == 2 and (self.takes_object or self.first in LISTS["two_objects"])
         use = use._replace(verb=verb.lower(), verb_at=1 if passive else 0, may_receive=may_receive)
         lemma, form = self._verb(use, role, form, rest, parse)
         return use._replace(filler=f"{lemma} {objects.cited(rest, self.words, use)}", form=form)
@@ -266,6 +266,8 @@ class VerbObject(Expression):
             word
         ) != english.is_plural(own):
             return ""
+        if self.first in LISTS["intransitive"] and self.words[1] not in LINKS:
+            return word if english.singular(word) in LISTS["distances"] else ""
         if before in ("a", "an"):
             return "" if english.is_uncountable(word) else word
         is_bare = not english.is_plural(own) and (at == 1 or before in LINKS)
