@@ -21,7 +21,9 @@ from scipy import stats
 
 import synergy_lib as sl
 from synergy_lib import controls, datasets, entropies, metrics, profiles
+from synergy_lib.asking.cueing import locate
 from synergy_lib.contrasts import FEWEST
+from synergy_lib.datasets.types import expression
 from synergy_lib.sweep.analysis import score_stimuli
 
 SMALL, LARGE = "HuggingFaceTB/SmolLM2-360M", "HuggingFaceTB/SmolLM2-1.7B"
@@ -82,10 +84,9 @@ def sample_uses(path: Path) -> pd.DataFrame:
     return uses.assign(truth=uses.usage == "figurative")
 
 
-def found(phrase: str, sentence: str) -> list[tuple[int, int]] | None:
+def found(phrase: str, sentence: str) -> list | None:
     try:
-        datasets.parts(phrase)
-        return datasets.locate(phrase, sentence)
+        return list(locate(phrase, sentence)[1]) if len(expression(phrase).words) > 1 else None
     except sl.SynergyError:
         return None
 

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from phrases import kick, slots_of, table
 
 from synergy_lib import SynergyError, read_dataset, stimuli
-from synergy_lib.datasets import LeftOutWarning, read_groups, read_phrases
+from synergy_lib.datasets import LeftOutWarning, read_groups
 from synergy_lib.datasets.check import check, slips
 from synergy_lib.datasets.parsing import MIN_WEIGHT, parse_weight
+from synergy_lib.datasets.reading import read_phrases
 
 DATA = Path(__file__).parent.parent / "data"
 pytestmark = pytest.mark.filterwarnings("ignore::synergy_lib.datasets.LeftOutWarning")

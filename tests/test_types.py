@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from phrases import table
 
 from synergy_lib import SynergyError, read_dataset, stimuli
-from synergy_lib.datasets import english, locate, parsing, parts, survey
+from synergy_lib.asking import read_frames
+from synergy_lib.asking.cueing import cues, locate
+from synergy_lib.datasets import english, parsing, survey
 from synergy_lib.datasets.types import expression
 
 
@@ -43,13 +45,14 @@ def filled(phrase, sentence, first, second):
     ],
 )
 def test_a_phrase_alone_gives_its_type_and_parts(phrase, expected):
-    assert parts(phrase) == expected
+    found = expression(phrase)
+    assert (found.type, found.first, found.second) == expected
 
 
 @pytest.mark.parametrize("phrase", ["", "potato", "()"])
 def test_a_phrase_without_two_parts_is_refused(phrase):
     with pytest.raises(SynergyError):
-        parts(phrase)
+        cues(read_frames(), {"phrase": phrase})
 
 
 def test_sentences_or_a_declaration_settle_an_ambiguous_type():
@@ -181,9 +184,9 @@ def test_corpus_text_is_refused_where_the_parser_sees_another_construction():
 
 
 def test_locate_gives_the_pieces_of_the_first_use():
-    assert locate("give sb the slip", "It gave us the slip.") == [(3, 7), (11, 19)]
-    assert locate("hot potato", "Hot potato, hot potatoes") == [(0, 10)]
-    assert locate("anything", "Er [gab] es [ab].") == [(3, 6), (10, 12)]
+    assert locate("give sb the slip", "It gave us the slip.")[1] == ((3, 7), (11, 19))
+    assert locate("hot potato", "Hot potato, hot potatoes")[1] == ((0, 10),)
+    assert locate("anything", "Er [gab] es [ab].") == ("Er gab es ab.", ((3, 6), (10, 12)))
     with pytest.raises(SynergyError, match="was not found"):
         locate("hot potato", "a shot potato")
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..datasets import parts
+from ..datasets.tables import tidy
+from ..datasets.types import expression
 from ..errors import SynergyError
+from .cueing import cues, unsuited, use_cues
 from .frames import read_frames
-from .measuring import Model, cues, scorer_for, topics, unsuited, use_cues, uses
+from .measuring import Model, scorer_for, topics, uses
 
 # Landmarks give the scale its two ends, and play no part in any value. Verbs score higher, so have their own.
 LITERAL = {
@@ -104,8 +106,9 @@ def ask(phrases: str | Sequence[str], model: Model = None, sentence: str | None 
         raise SynergyError("Give a phrase in quotation marks, and only one if there is a sentence.")
     if foreign := [phrase for phrase in asked if not cues(frames, {"phrase": phrase})]:
         raise SynergyError(unsuited(foreign))
-    types, first, second = zip(*map(parts, asked), strict=True)
-    kinds = ["verb" if "verb" in name else "other" for name in types]
+    found = [expression(tidy(phrase)) for phrase in asked]
+    kinds = ["verb" if "verb" in each.type else "other" for each in found]
+    first, second = [each.first for each in found], [each.second for each in found]
     landmarks = [phrase for kind in LITERAL for phrase in LITERAL[kind] + IDIOMS[kind]]
 
     scorer = scorer_for(model)

@@ -5,63 +5,26 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .. import opacity
-from ..datasets import LeftOutWarning, english, locate, parts
-from ..datasets.slots import Unplaced, unmark
+from ..datasets import LeftOutWarning, english
 from ..datasets.tables import Source, read_all, tidy
-from ..datasets.types import expression
 from ..errors import SynergyError
 from ..metrics import TOPICS
 from ..scoring import Scorer
+from .cueing import Cues, cues, unsuited, use_cues
 from .frames import Frames, Given, fill, read_frames
 
 Model: TypeAlias = str | Path | Scorer | None
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M"
 FORMAT = 2  # raise it when a change here or in opacity.py changes the values
-LONGEST = 100  # characters in a phrase
 AT_ONCE = 32  # phrases whose distributions are in memory
 NUMBERS = [*TOPICS, "phrase_surprisal", "association"]
 WORDS = ["topics", "topics_first", "topics_second"]
-
-
-class Cues(NamedTuple):
-    """A phrase and its two words, as they go into the frames."""
-
-    phrase: str
-    first: str
-    second: str
-
-
-def cues(frames: Frames, row: dict) -> Cues | None:
-    """The cues of a row with a `phrase`, or None if the frames do not suit it or its parts are unknown."""
-    phrase, first, second, kind = (_text(row.get(key)) for key in ("phrase", "first", "second", "type"))
-    if "first" in row:  # a dataset spells out a pair of lemmas
-        phrase = _text(row.get("citation")) or phrase
-    if not phrase:
-        raise SynergyError("A phrase is empty. Give two words or more, such as 'hot potato'.")
-    if len(phrase) > LONGEST:
-        raise SynergyError(f"{phrase[:40]!r}... has {len(phrase):,} characters. A phrase may have {LONGEST}.")
-    if "first" in row and not first and " " not in phrase:
-        return None  # a dataset's phrase, whose parts it could not find
-    if not (first and second):
-        kind, own_first, own_second = parts(phrase, kind or None)
-        first, second = first or own_first, second or own_second
-    try:
-        found = expression(phrase, kind or None)
-    except Unplaced as cause:
-        raise SynergyError(f"{phrase!r}: {cause}.") from None
-    is_verb = found.type in ("verb-object", "particle-verb")
-    cued = Cues(found.citation, frames.verb.replace("{}", first) if is_verb else first, second)
-    return cued if frames.suit(found.citation) else None
-
-
-def _text(cell: object) -> str:
-    return "" if pd.isna(cell) is True else tidy(cell)
 
 
 def scorer_for(model: Model) -> Scorer:
@@ -106,13 +69,9 @@ class Reader:
         best = np.argpartition(-weights, min(100, len(weights) - 1))[:100]
         for token in best[np.argsort(-weights[best])]:
             word = self.scorer.tokenizer.decode([token]).strip().lower()
-            is_topic = word.isalpha() and weights[token] > 0 and not word.startswith(tuple(echoes))
-            if self.frames.language == "en":
-                is_topic = (
-                    is_topic and len(word) > 2 and (english.is_noun(word) or english.is_adjective(word))
-                )
-                is_topic = is_topic and word not in english.FUNCTION_WORDS
-            if is_topic:
+            if not word.isalpha() or weights[token] <= 0 or word.startswith(tuple(echoes)):
+                continue
+            if self.frames.language != "en" or english.is_content(word):
                 words[english.singular(word)] = word
         return ", ".join([*words.values()][:5])
 
@@ -159,14 +118,6 @@ class Reader:
             lambda missing: measure([Cues(*json.loads(key)) for key in missing]),
         )
         return pd.DataFrame(rows, index=list(keys)).reindex(range(len(cued)))
-
-
-def unsuited(phrases: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, phrases[:5])) + (f" and {len(phrases) - 5} more" if phrases[5:] else "")
-    return (
-        f"No topic measures for {shown}: the frames are English, and need an English phrase of two parts. "
-        "For another language, give `frames` and `reference` of your own (see docs/topics.md)."
-    )
 
 
 def _all_cues(frames: Frames, rows: dict[str, dict], cue: Callable = cues) -> list[Cues | None]:
@@ -219,16 +170,6 @@ def topics(
     table = reader.table(reader.phrases, cued).reindex(columns=list(kinds)).astype(kinds)
     table.insert(0, "phrase", [row["phrase"] for row in rows.values()])
     return table if index is None else table.set_axis(index)
-
-
-def use_cues(frames: Frames, row: dict) -> Cues | None:
-    """The cues of a row with a `sentence` too. The sentence and the `use` frame stand for the phrase."""
-    if not (cued := cues(frames, row)):
-        return None
-    marked = _text(row["sentence"])
-    spans, (sentence, _) = locate(_text(row["phrase"]), marked), unmark(marked)
-    [question] = fill([str(frames.use)], sentence[spans[0][0] : spans[-1][1]])
-    return cued._replace(phrase=f"{sentence}\n{question}")
 
 
 def uses(table: Source, model: Model = None, frames: Given = None, reference: Given = None) -> pd.DataFrame:

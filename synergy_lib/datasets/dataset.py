@@ -16,9 +16,8 @@ import pandas as pd
 from ..errors import SynergyError
 from . import filling
 from .reading import CONDITIONS, POOLS, Phrase, Problem, is_list, read_group, read_rows
-from .slots import GAP, Unplaced, unmark
-from .tables import Source, name_of, tidy
-from .types import expression
+from .slots import GAP
+from .tables import Source, name_of
 from .types.as_typed import AsTyped
 
 ROWS_SHOWN = 20
@@ -213,26 +212,3 @@ def parts_of(phrase: Phrase) -> tuple[str, str]:
         as_cited = {word.lower(): word for word in found.words}
         return as_cited.get(first, first), as_cited.get(second, second)
     return (found.first, found.second) if len(found.words) > 1 else ("", "")
-
-
-def parts(phrase: str, type: str | None = None) -> tuple[str, str, str]:
-    """The type and the two bare words of a phrase."""
-    try:
-        found = expression(tidy(phrase), type)
-    except Unplaced as cause:
-        raise SynergyError(f"{phrase[:60]!r}: {cause}.") from None
-    if len(found.words) < 2:
-        raise SynergyError(f"{phrase[:60]!r} is not a phrase of two words or more.")
-    return found.type, found.first, found.second
-
-
-def locate(phrase: str, sentence: str) -> list[tuple[int, int]]:
-    """The pieces of a phrase's first use in a sentence, counted without any brackets that mark them."""
-    try:
-        text, spans = unmark(sentence)
-        found = [spans] if spans else expression(tidy(phrase), None, [text]).find(text)
-    except Unplaced as cause:
-        raise SynergyError(f"{sentence[:60]!r}: {cause}.") from None
-    if not found:
-        raise SynergyError(f"{phrase[:60]!r} was not found in {sentence[:60]!r}. Put brackets around it.")
-    return [(start, end) for start, end in found[0]]

@@ -131,6 +131,12 @@ def is_adjective(word: str) -> bool:
 
 
 @lru_cache(50_000)
+def is_content(word: str) -> bool:
+    """Whether a lower-case word is a noun or an adjective."""
+    return len(word) > 2 and word not in FUNCTION_WORDS and (is_noun(word) or is_adjective(word))
+
+
+@lru_cache(50_000)
 def is_common(word: str) -> bool:
     """Whether this is an English word that is written in lower case: true of "Baked", not of "Dutch"."""
     stem = re.split("['’-]", word.lower())[0]

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..datasets import english, read_phrases
+from ..datasets import english
+from ..datasets.reading import read_phrases
 from ..datasets.slots import Unplaced
 from ..datasets.types import MAX_WORDS, Expression, expression
 from .contexts import Sample

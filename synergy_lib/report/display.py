@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from .. import datasets
+from ..datasets.types import TYPES
 from ..metrics import METRICS
 from ..storage.files import csv_text
 from .rows import CONFIG, LABELS, groups_of
@@ -116,7 +116,7 @@ def config_name(config: Any) -> str:
 
 def pool_names(kind: str) -> dict[str, str]:
     """What to call the phrase and its two pools, for one type of expression."""
-    first, second = datasets.PART_NAMES[kind]
+    first, second = TYPES[kind].PARTS
     return {"target": "the phrase", "first": f"same {first}", "second": f"same {second}"}
 
 

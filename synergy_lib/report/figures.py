@@ -383,11 +383,8 @@ def named(results: "Results", name: str, metric: str | None = None, **options: s
     if name == "ratings":
         more = [results.rated[_choose("rating", options.get("rating"), results.rated)]]
     elif name == "scatter":
-        more = [
-            _choose(
-                "metric", options.get("x", "entropy_idiom" if results.has_sentences else "s_topic"), metrics
-            )
-        ]
+        usual = "entropy_idiom" if results.has_sentences else "s_topic"
+        more = [_choose("metric", options.get("x", usual), metrics)]
     elif name == "curve":
         _choose("model with a `number` in the params", None, results.numbers)
         more = [results.numbers, results.number_name]

@@ -3,7 +3,6 @@
 "Clearly" always means that an interval excludes 0, and the counts in a claim add up to its rows.
 """
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -32,26 +31,32 @@ def span(values: pd.Series, percent: bool = False, sign: bool = True) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _count(count: int, rows: pd.DataFrame) -> str:
+def _count(count: int, rows: pd.DataFrame, negated: bool = False) -> str:
     """' in 3 of 4 configs', or nothing if there is only one row."""
+    if len(rows) == 1:
+        return ""
     varied = [c for c in CONFIG if c in rows and rows[c].nunique() > 1]
     unit = "config" if "reduction" in rows else varied[0] if len(varied) == 1 else "model–mode pair"
-    share = f"{count} of {len(rows)}" if count < len(rows) else "both" if count == 2 else f"all {count}"
-    return f" in {share} {unit}s" if len(rows) > 1 else ""
+    if "model" in rows and (rows.model == "pooled").all():
+        unit = "fit"
+    if count < len(rows):
+        return f" in {count} of {len(rows)} {unit}s"
+    if negated:  # "not ... in all 4" could be read as "in some"
+        return f" in either {unit}" if count == 2 else f" in any of the {count} {unit}s"
+    return f" in both {unit}s" if count == 2 else f" in all {count} {unit}s"
 
 
 def _claim(rows: pd.DataFrame, subject: str, words: dict[int, str] = HIGHER, few: str = "phrases") -> str:
     """A sentence on where the intervals of some `estimates` lie."""
     if rows.side.isna().all():
         return f"There are too few usable {few} to tell whether {subject} is {words[1]} or {words[-1]}."
-    counts = {f"{'' if side else 'not '}clearly {words[side]}": (rows.side == side).sum() for side in words}
-    counts["untested"] = rows.side.isna().sum()
-    findings = " and ".join(finding + _count(count, rows) for finding, count in counts.items() if count)
-    if (rows.side == 0).all():  # "not ... in all 4" could be read as "in some"
-        findings = re.sub(r" in both (.+)s$", r" in either \1", findings).replace(
-            " in all ", " in any of the "
-        )
-    return f"{subject[0].upper()}{subject[1:]} is {findings}."
+    findings = []
+    for side, word in words.items():
+        if count := (rows.side == side).sum():
+            findings.append(f"{'' if side else 'not '}clearly {word}{_count(count, rows, not side)}")
+    if count := rows.side.isna().sum():
+        findings.append(f"untested{_count(count, rows)}")
+    return f"{subject[0].upper()}{subject[1:]} is {' and '.join(findings)}."
 
 
 def _size(rows: pd.DataFrame, name: str, sign: bool = True) -> str:
@@ -121,10 +126,8 @@ def paired(summary: pd.DataFrame, key: str = HEADLINE) -> str:
     """The gap within pairs of phrases that share their first part."""
     paragraphs = []
     for contrast, rows in _contrasts(estimates(rows_for(summary, key), "paired_delta", "paired")):
-        claim, pairs = (
-            _claim(rows, f"the paired {term(key)} {contrast}", few="pairs"),
-            int(rows.n_pairs.max()),
-        )
+        claim = _claim(rows, f"the paired {term(key)} {contrast}", few="pairs")
+        pairs = int(rows.n_pairs.max())
         count = f"The phrases form {pairs or 'no'} {'pair' if pairs == 1 else 'pairs'}."
         paragraphs.append(f"**{claim}** {count}{_size(rows, 'The mean gap within a pair')}")
     return "\n\n".join(paragraphs) or "With one group there are no pairs to compare."
@@ -146,9 +149,8 @@ def confound(fits: pd.DataFrame, brief: bool = False) -> str:
     pooled, paragraphs = fits[fits.p_clustered.notna()], []
     for contrast, rows in _contrasts(estimates(pooled if len(pooled) else fits, "beta", "beta")):
         claim = _claim(rows, f"at equal {term('entropy_idiom')}, the {term('h_s_log_idiom')} {contrast}")
-        claim = (
-            f"{claim[:-1].replace(' configs', ' fits')}, with the models pooled." if len(pooled) else claim
-        )
+        if len(pooled):
+            claim = f"{claim[:-1]}, with the models pooled."
         raw = _size(rows.assign(value=rows.beta_raw, side=np.nan), "The unadjusted gap")
         details = f"{_size(rows, 'The adjusted gap β')}{raw} {_decomposition(rows.iloc[0])}"
         paragraphs.append(claim if brief else f"**{claim}**{details}")
@@ -218,14 +220,11 @@ def ratings(table: pd.DataFrame, key: str) -> str:
         claim = _claim(rows, f"the correlation of {term(key)} with *{text(rating)}*", SIGNED)
         words = f"**{claim}**{_size(rows, 'Spearman’s ρ')}"
         if held.rho_partial.count():
-            partial, ahead = (
-                estimates(held, "rho_partial", "partial"),
-                estimates(held, "advantage", "advantage"),
-            )
+            partial = estimates(held, "rho_partial", "partial")
+            ahead = estimates(held, "advantage", "advantage")
             words += f" {_claim(partial, 'with surprisal held equal, it', SIGNED)}{_size(partial, 'That ρ')}"
-            words += (
-                f" {_claim(ahead, 'beside surprisal’s own, it', STRONGER)}{_size(ahead, 'The difference')}"
-            )
+            words += f" {_claim(ahead, 'beside surprisal’s own, it', STRONGER)}"
+            words += _size(ahead, "The difference")
         paragraphs.append(words)
     return "\n\n".join(paragraphs)
 
@@ -233,9 +232,8 @@ def ratings(table: pd.DataFrame, key: str) -> str:
 def comparisons(table: pd.DataFrame, key: str) -> str:
     """Whether each two models differ in a metric's gap, or with one group in its mean."""
     pairs, paragraphs = ["model", "versus_model", "group", "versus"], []
-    for (one, other, group, versus), rows in estimates(rows_for(table, key)).groupby(
-        pairs, sort=False, dropna=False
-    ):
+    differences = estimates(rows_for(table, key))
+    for (one, other, group, versus), rows in differences.groupby(pairs, sort=False, dropna=False):
         what = "mean" if pd.isna(versus) else f"*{text(group)}* − *{text(versus)}* gap in"
         claim = _claim(rows, f"the {what} {term(key)} under {text(one)}, compared with {text(other)},")
         paragraphs.append(f"**{claim}**{_size(rows, 'The difference')}")

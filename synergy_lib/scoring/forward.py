@@ -55,13 +55,8 @@ def _attention(
     """The model's eager attention over [1, heads, nodes, width], with each block as a row of a batch."""
 
     def gather(states: torch.Tensor, nodes: torch.Tensor) -> torch.Tensor:
-        return (
-            states[0]
-            .transpose(0, 1)
-            .index_select(0, nodes.flatten())
-            .unflatten(0, nodes.shape)
-            .transpose(1, 2)
-        )
+        chosen = states[0].transpose(0, 1).index_select(0, nodes.flatten())
+        return chosen.unflatten(0, nodes.shape).transpose(1, 2)
 
     queries, keys, mask = attention_mask
     eager = sys.modules[inspect.unwrap(type(module).forward).__module__].eager_attention_forward

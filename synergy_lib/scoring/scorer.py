@@ -147,13 +147,11 @@ class Scorer:
 
     def reference_loss(self, sentence: str) -> float:
         """Hugging Face's own mean loss in nats a token, from one ordinary pass: -logp / n_scored."""
-        key = _key(self._lead, sentence)
 
-        def compute() -> float:
-            [([request], _)] = self._requests("scores", [key])
-            return self._runner().loss(request.tokens)
+        def losses(keys: list[str]) -> list[float]:
+            return [self._runner().loss(request.tokens) for [request], _ in self._requests("scores", keys)]
 
-        return remembered(["loss", self.fingerprint, key], compute, self.cache)
+        return self.remembered("loss", [_key(self._lead, sentence)], losses)[0]
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records. Before any other call, it describes the sentence scores in the cache."""

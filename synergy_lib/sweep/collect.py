@@ -37,19 +37,19 @@ def join_phrases(expressions: pd.DataFrame, *tables: pd.DataFrame) -> pd.DataFra
     for table in tables:
         new = table.set_index("expression").drop(columns=[*phrases, "first"], errors="ignore")
         phrases = phrases.join(new, on="expression")
-    return phrases[["group", "phrase", *phrases.columns.drop(["group", "phrase"])]]
+    return joined([phrases], "group", "phrase")
 
 
 def stacked(configs: Iterable[Config], table: Callable[[Config], pd.DataFrame]) -> pd.DataFrame:
     """Each config's table, one under another, with the config in front."""
-    tables = [table(config).assign(**config._asdict()) for config in configs]
+    return joined([table(config).assign(**config._asdict()) for config in configs], *Config._fields)
+
+
+def joined(tables: list[pd.DataFrame], *front: str) -> pd.DataFrame:
     if not tables:
         return pd.DataFrame()
-    return in_front(pd.concat(tables, ignore_index=True), *Config._fields)
-
-
-def in_front(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    return table[[*columns, *table.columns.drop(list(columns))]]
+    table = pd.concat(tables, ignore_index=True)
+    return table[[*front, *table.columns.drop(list(front))]]
 
 
 def rows_of(table: pd.DataFrame, config: Config) -> pd.DataFrame:
@@ -69,11 +69,7 @@ def comparisons(phrases: pd.DataFrame, configs: list[Config]) -> pd.DataFrame:
         compare_models(rows_of(phrases, setting)).assign(mode=setting.mode, reduction=setting.reduction)
         for setting in pooled_configs(configs)
     ]
-    return (
-        in_front(pd.concat(tables), "model", "versus_model", "mode", "reduction")
-        if tables
-        else pd.DataFrame()
-    )
+    return joined(tables, "model", "versus_model", "mode", "reduction")
 
 
 def correlations(phrases: pd.DataFrame, configs: list[Config], rated: pd.DataFrame) -> pd.DataFrame:
@@ -131,8 +127,8 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
     scored = [config for config in configs if config.mode]
     fits = stacked(scored, lambda c: read(f"{c.name}/confound"))
     pooled = stacked(pooled_configs(scored), lambda c: confound(rows_of(phrases, c), params.covariates))
-    models = {config.model: Config(config.model, "", "") for config in configs}
-    topics = stacked(models.values() if params.topics else [], lambda c: read(f"{c.name}/topics"))
+    models = dict.fromkeys(config.model for config in configs)
+    topics = [read(f"{model}__topics/topics").assign(model=model) for model in models if params.topics]
     contexts = trial_table(scored, lambda model: read(f"scores/{model}"))
     tables = {
         "phrases": phrases,
@@ -141,9 +137,7 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
         "reliability": stacked(scored, lambda c: read(f"{c.name}/reliability")),
         "ratings": correlations(phrases, configs, read("inputs/rated")),
         "trials": _with_user_columns(contexts, read("inputs/user_columns")) if scored else contexts,
-        "topics": in_front(topics, "model", "group", "phrase", *TOPICS).drop(columns=["mode", "reduction"])
-        if len(topics)
-        else topics,
+        "topics": joined(topics, "model", "group", "phrase", *TOPICS),
         "comparisons": comparisons(phrases, configs),
     }
     for name, table in tables.items():

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..asking import cues, read_frames
-from ..asking.measuring import LONGEST, unsuited
+from ..asking import read_frames
+from ..asking.cueing import LONGEST, cues, unsuited
 from ..datasets import Dataset, read_groups, study_stimuli
 from ..datasets.check import slips
 from ..datasets.parsing import parse_weight

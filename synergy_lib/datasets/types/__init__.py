@@ -16,7 +16,6 @@ from .verb_object import VerbObject
 TYPES: dict[str, type[Expression]] = {
     kind.type: kind for kind in (VerbObject, Compound, ParticleVerb, AsTyped)
 }
-PART_NAMES = {name: kind.PARTS for name, kind in TYPES.items()}
 SELDOM_VERBS = LINKS | {"round", "near", "till"}
 MAX_WORDS = 12  # A longer phrase is used as typed.
 ENGLISH = re.compile(

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import pairwise
 
 from .. import english, parsing
 from ..parsing import Parse
@@ -85,16 +86,16 @@ class Compound(Expression):
 
     @classmethod
     def scan(cls, words: Sequence[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-        for i, word in enumerate(words[:-1]):
-            if _modifies(word) and english.is_noun(words[i + 1]) and _modifies(words[i + 1]):
-                yield i, i + 2, (word, english.singular(words[i + 1]))
+        for i, (word, noun) in enumerate(pairwise(words)):
+            if english.is_content(word) and english.is_noun(noun) and english.is_content(noun):
+                yield i, i + 2, (word, english.singular(noun))
 
     def _citation_of(self, word: str, part: str) -> str:
         at = self.places[part]
         if at != english.head(self.words):
             is_graded = not english.is_noun(word) and word.endswith(("er", "est"))
-            return word if _modifies(word) and not (is_graded or english.is_plural(word)) else ""
-        if not (english.is_noun(word) and _modifies(word)):
+            return word if english.is_content(word) and not (is_graded or english.is_plural(word)) else ""
+        if not (english.is_noun(word) and english.is_content(word)):
             return ""
         return english.in_number(word, english.is_plural(self.words[at]))
 
@@ -126,7 +127,7 @@ def _is_mass_here(context: Use) -> bool:
     if context.form != "NN" or not english.may_be_mass(english.head_noun(context.filler)):
         return False
     following = re.match(r"[ -](\w+)", context.around[-1])
-    if following and _modifies(following[1].lower()) and not english.verb_lemmas(following[1]):
+    if following and english.is_content(following[1].lower()) and not english.verb_lemmas(following[1]):
         return False
     for word in reversed(re.findall(r"[\w'’-]+|[.,;:]", context.around[0].lower())):
         if word in english.SPECIFIERS or word.endswith(("'s", "’s")) or ARTICLE.fullmatch(f"{word} "):
@@ -134,9 +135,3 @@ def _is_mass_here(context: Use) -> bool:
         if word in english.FUNCTION_WORDS or not word[0].isalnum():
             break
     return True
-
-
-@lru_cache(50_000)
-def _modifies(word: str) -> bool:
-    is_content = len(word) > 2 and word not in english.FUNCTION_WORDS
-    return is_content and (english.is_noun(word) or english.is_adjective(word))
