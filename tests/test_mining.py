@@ -306,6 +306,16 @@ def test_a_bare_count_noun_gets_an_article_after_a_proposed_verb(masked, determi
     assert [each.citation for each in found] == [expected]
 
 
+def test_an_unlikely_preposition_is_not_proposed(masked, monkeypatch):
+    masked("")
+    monkeypatch.setattr(
+        proposals, "_guesses", lambda texts, model: [("in", 0.3), ("under", 1e-4)] * len(texts)
+    )
+    phrase = expression("at a pinch")
+    found = proposals.proposed(phrase, "second", [phrase.place("It will do at a pinch.")], "stand-in")
+    assert [each.citation for each in found] == ["in a pinch"]
+
+
 def test_a_masked_model_that_does_not_load_is_named(run, tmp_path):
     with pytest.raises(SynergyError, match="masked language model .* did not load"):
         run(USES[0], masked_model=str(tmp_path))

@@ -12,6 +12,8 @@ from ..datasets.types import Expression
 from ..errors import SynergyError
 
 GUESSES = 100
+# Every preposition is among the guesses, and only its probability shows whether it can stand there.
+LEAST_FOR_FUNCTION_WORD = 0.005
 
 
 @cache
@@ -57,7 +59,8 @@ def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> 
         frames = [f"…, {masked}, …", *(use.around[0] + masked + use.around[-1] for use in contexts)]
     scores, seen = defaultdict[Expression, float](float), Counter[Expression]()
     for word, chance in _guesses(tuple(frames), model):
-        if alternative := phrase.swap(role, word):
+        is_likely = chance >= LEAST_FOR_FUNCTION_WORD or word not in english.FUNCTION_WORDS
+        if is_likely and (alternative := phrase.swap(role, word)):
             scores[alternative] += chance
             seen[alternative] += 1
     return (
