@@ -306,14 +306,29 @@ def test_a_bare_count_noun_gets_an_article_after_a_proposed_verb(masked, determi
     assert [each.citation for each in found] == [expected]
 
 
-def test_an_unlikely_preposition_is_not_proposed(masked, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "sentence", "words", "expected"),
+    [
+        ("at a pinch", "It will do at a pinch.", "in under", ["in a pinch"]),
+        ("play it cool", "She plays it cool.", "keep kiss", ["keep it cool"]),
+        (
+            "turn a blind eye",
+            "He turns a blind eye.",
+            "treat kiss",
+            ["treat a blind eye", "kiss a blind eye"],
+        ),
+    ],
+)
+def test_a_word_that_others_select_must_be_likely(masked, monkeypatch, name, sentence, words, expected):
     masked("")
     monkeypatch.setattr(
-        proposals, "_guesses", lambda texts, model: [("in", 0.3), ("under", 1e-4)] * len(texts)
+        proposals,
+        "_guesses",
+        lambda texts, model: [*zip(words.split(), [0.3, 1e-4], strict=True)] * len(texts),
     )
-    phrase = expression("at a pinch")
-    found = proposals.proposed(phrase, "second", [phrase.place("It will do at a pinch.")], "stand-in")
-    assert [each.citation for each in found] == ["in a pinch"]
+    phrase = expression(name)
+    found = proposals.proposed(phrase, "second", [phrase.place(sentence)], "stand-in")
+    assert [each.citation for each in found] == expected
 
 
 def test_a_masked_model_that_does_not_load_is_named(run, tmp_path):

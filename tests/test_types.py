@@ -134,6 +134,7 @@ def test_a_filler_is_made_to_fit(line):
         ("give in", "I gave the boy a job in my office.", "give out", "hand in", "no use"),
         ("put out", "I put it out of sight.", "put up", "take out", "no use"),
         ("white lie", "It is a white lie.", "white rice", "big lie", "cannot follow 'a'"),
+        ("white lie", "It is a white lie.", "white politics", "big lie", "cannot follow 'a'"),
         ("white lie", "It is a [white shirt].", "white van", "big lie", "another phrase"),
         ("die Segel streichen", "Er [strich] bald [die Segel].", "strich es", "hob] [die Segel", "1 piece"),
         ("бить баклуши", "Хватит отбить баклуши.", "бить мяч", "резать баклуши", "no slot"),
@@ -207,6 +208,7 @@ def test_types_propose_only_words_that_can_stand_in_the_slot():
     assert swapped("night owl", "second", "barn", "same", "older") == ["barn owl", None, None]
     assert swapped("give up", "first", "away", "cake") == ["give away", None]
     assert expression("give sb the slip").frames("first", "_")[2] == "Then they gave him the _."
+    assert expression("look after").frames("second", "_", has_object=True)[0] == "She decided to _ after it."
     assert list(expression("cut corners").scan(["he", "lost", "his", "hat"])) == [
         (1, 4, ("lose", "one's", "hat"))
     ]

@@ -9,6 +9,9 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+_LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+LISTS = {name: frozenset(words.split()) for name, words in _LEXICON["lists"].items()}
+USUAL = _LEXICON["usual"]
 TAGS = ("VB", "VBP", "VBZ", "VBD", "VBN", "VBG")
 WORD = re.compile(r"\w+(?:['’-]\w+)*")
 ARTICLES = ("the", "a", "an")
@@ -18,10 +21,8 @@ POSSESSIVES = ("my", "your", "his", "her", "its", "our", "their")
 PLACEHOLDERS = ("one's", "someone's")
 SPECIFIERS = frozenset(DETERMINERS + POSSESSIVES + PLACEHOLDERS)
 OBJECTS = ("me", "you", "him", "it", "us", "them", "nothing", "something", "anything", "everything")
-# Particles may follow an object, as in "looked the word up". LINKS adds the other prepositions.
-PARTICLES = "about across along apart around aside away back by down forward in off on out over through up"
-PREPOSITIONS = "above after against at behind below beside between for from into like of onto to under with"
-LINKS = frozenset(f"{PARTICLES} {PREPOSITIONS} before beyond upon within without".split())
+PARTICLES = LISTS["particles"]
+LINKS = PARTICLES | LISTS["prepositions"]
 FUNCTION_WORDS = LINKS.union(SPECIFIERS, SUBJECTS, OBJECTS, ["and", "or"])
 PLACEHOLDER = re.compile(r"\b(?:one|someone|somebody)['’]s\b")
 POSSESSOR = re.compile(
@@ -35,9 +36,6 @@ VOWEL = re.compile(
     r"(?i:(?!eu|ewe|onc?e\b|uni[^dmn]|unan|u[bfklrstv][aeiou])[aeiou]|heir|hono|honest|hour|8|1[18]\b|x-)"
     r"|[FHLMNRSX][A-Z]{0,2}\b"
 )
-_LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
-LISTS = {name: frozenset(words.split()) for name, words in _LEXICON["lists"].items()}
-USUAL = _LEXICON["usual"]
 
 
 @cache
@@ -146,7 +144,7 @@ def is_common(word: str) -> bool:
 
 
 def is_uncountable(noun: str) -> bool:
-    return noun.lower() in LISTS["uncountable"]
+    return noun.lower() in LISTS["uncountable"] or (noun.endswith("ics") and not is_plural(noun))
 
 
 def may_be_mass(noun: str) -> bool:

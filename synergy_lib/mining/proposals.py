@@ -9,11 +9,13 @@ from typing import Any
 from ..datasets import english
 from ..datasets.slots import Use
 from ..datasets.types import Expression
+from ..datasets.types.verb_object import VerbObject
 from ..errors import SynergyError
 
 GUESSES = 100
-# Every preposition is among the guesses, and only its probability shows whether it can stand there.
-LEAST_FOR_FUNCTION_WORD = 0.005
+# Any noun can follow "the". But few prepositions can stand in a given place, and few verbs take "him in mind
+# of it". For those, only a word's probability shows whether it fits.
+LEAST_IF_SELECTED = 0.01
 
 
 @cache
@@ -45,6 +47,14 @@ def _needs_article(noun: str, mask: str, model: str) -> bool:
     return countable > sum(chance for word, chance in guesses if word in ("some", "much", "enough", "more"))
 
 
+def _has_one_object(phrase: Expression) -> bool:
+    """Whether only a noun phrase follows the verb: true of "turn a blind eye", not of "play it cool"."""
+    _, *rest = phrase.words
+    if phrase.takes_object or english.LINKS.union(english.OBJECTS).intersection(rest):
+        return False
+    return english.is_noun(rest[-1]) and (rest[-2:-1] == ["the"] or not english.is_adjective(rest[-1]))
+
+
 def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> Iterator[Expression]:
     """The alternatives that keep the part `role` and are likely in most frames, likeliest first."""
     mask, noun = _fill_mask(model).tokenizer.mask_token, phrase.words[-1]
@@ -57,10 +67,11 @@ def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> 
         at = phrase.places["second" if role == "first" else "first"]
         masked = " ".join([*phrase.words[:at], mask, *phrase.words[at + 1 :]])
         frames = [f"…, {masked}, …", *(use.around[0] + masked + use.around[-1] for use in contexts)]
+    is_complex_verb = role == "second" and isinstance(phrase, VerbObject) and not _has_one_object(phrase)
     scores, seen = defaultdict[Expression, float](float), Counter[Expression]()
     for word, chance in _guesses(tuple(frames), model):
-        is_likely = chance >= LEAST_FOR_FUNCTION_WORD or word not in english.FUNCTION_WORDS
-        if is_likely and (alternative := phrase.swap(role, word)):
+        is_selected = word in english.FUNCTION_WORDS or is_complex_verb
+        if (chance >= LEAST_IF_SELECTED or not is_selected) and (alternative := phrase.swap(role, word)):
             scores[alternative] += chance
             seen[alternative] += 1
     return (

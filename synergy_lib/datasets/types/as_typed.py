@@ -64,7 +64,7 @@ class AsTyped(Expression):
             return word
         if own in english.LINKS:
             # "of" needs a noun before it, and only a particle can stand before a preposition.
-            is_loose = word == "of" or (following in english.LINKS and word not in english.PARTICLES.split())
+            is_loose = word == "of" or (following in english.LINKS and word not in english.PARTICLES)
             return word if word in english.LINKS and not is_loose else ""
         is_word = len(word) > 2 or word in english.FUNCTION_WORDS
         return word if is_word and _word_class(word) == _word_class(own) else ""

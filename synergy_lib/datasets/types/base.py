@@ -147,8 +147,11 @@ class Expression:
     def frames(self, role: str, mask: str, has_object: bool = False) -> list[str]:
         """Sentences that keep the part `role` and mask the other, for a masked model to propose words."""
         first, *rest = [mask if i == self.places[OTHER[role]] else word for i, word in enumerate(self.words)]
-        if has_object or self.takes_object:
+        is_open = self.words[-1] in english.LISTS["prepositions"]  # As in "look after".
+        if self.takes_object or (has_object and not is_open):
             rest.insert(0, "him" if self.takes_object else "it")
+        if is_open:
+            rest.append("it")
         texts = []
         for frame, form in self.FRAMES:
             verb = next(iter(english.spellings(first)[form]), first) if form and role == "first" else first

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .. import english, parsing
+from ..english import PARTICLES
 from ..parsing import Parse
 from ..slots import NeedsParse, Spans, Unfit, Unplaced, Use
 from .verb_object import NO_USE, VerbObject, is_passive
 
-PARTICLES = english.PARTICLES.split()
 INTRANSITIVE = english.LISTS["intransitive"]
 NO_OBJECT = "|".join(english.LINKS | english.LISTS["opens_no_object"])
 NO_OBJECT_FOLLOWS = re.compile(rf"[^ ]|$| ([^\w'\"‘“$£]|({NO_OBJECT}|\w+ly)\b)")

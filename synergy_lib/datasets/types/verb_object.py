@@ -254,7 +254,7 @@ class VerbObject(Expression):
             lemmas = (
                 english.verb_lemmas(word)[1:] if word in LISTS["two_verbs"] else english.verb_lemmas(word)
             )
-            unfit = ["be"] if self.words[1] in LINKS else LISTS["intransitive"] | LISTS["needs_more"]
+            unfit = ["be"] if self.words[1] in LINKS else LISTS["intransitive"] | LISTS["not_proposed_verbs"]
             return lemmas[0] if lemmas and lemmas[0] not in unfit else ""
         at = self.places["second"]
         own, before = self.words[at], self.words[at - 1]
