@@ -18,8 +18,9 @@ SPARES = 5  # Sentences held for each context, as the parser will reject some.
 NEAR = 2  # The most words between the pieces of a use that counts towards a frequency.
 PROBES = ("ball", "balls", "money")  # A context must admit one of these nouns, if the phrase does.
 # What follows in "beg the question whether" or "take the liberty of asking" does not fit another noun.
-SELECTED = re.compile(r" (of|as to|whether|how|why|what)\b")
+SELECTED = re.compile(r" (of|as to|whether|how|why|what|or (two|so)|that (the|he|she|it|they|we|I|you))\b")
 DISFLUENT = re.compile(r"\b([Ee]rm?|[Uu][hm])\b|\b(?!had|that|very|her)([a-z]+) \2\b(?![-'’])")
+BREAKS_OFF = re.compile(r"\b(the|an?|and|or|but)\W*$")
 NO_FIT = "no other word would fit the sentence"
 Row = tuple[Use, str]  # A use and its source.
 
@@ -83,7 +84,7 @@ class Sample:
             self.skipped[f"labelled {usage} (see --sense)"] += 1
         elif text.count(" ") >= self.max_words or len(text) > MAX_SENTENCE // 2:
             self.skipped["too long"] += 1
-        elif DISFLUENT.search(text):
+        elif DISFLUENT.search(text) or BREAKS_OFF.search(text):
             self.skipped["disfluent speech"] += 1
         elif lot in self.held:
             self.skipped["duplicate"] += 1
