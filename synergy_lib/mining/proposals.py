@@ -52,7 +52,8 @@ def _has_one_object(phrase: Expression) -> bool:
     _, *rest = phrase.words
     if phrase.takes_object or english.LINKS.union(english.OBJECTS).intersection(rest):
         return False
-    return english.is_noun(rest[-1]) and (rest[-2:-1] == ["the"] or not english.is_adjective(rest[-1]))
+    has_article = phrase.words[-2] in english.ARTICLES  # "draw a blank"
+    return has_article or not english.is_adjective(rest[-1])
 
 
 def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> Iterator[Expression]:
