@@ -314,6 +314,13 @@ def test_a_bare_list_is_a_dataset_without_stimuli(tmp_path, name, text, rows):
         read_groups({"a": path, "b": GERMAN})
 
 
+def test_empty_lines_do_not_hide_that_a_list_is_too_long(tmp_path, monkeypatch):
+    monkeypatch.setattr("synergy_lib.datasets.tables.MAX_ROWS", 2)
+    (tmp_path / "list.txt").write_text("hot potato\n\nred tape\n\nnight owl\n")
+    with pytest.raises(SynergyError, match="more than 2 rows"):
+        read_dataset(tmp_path / "list.txt")
+
+
 @pytest.mark.parametrize("column", ["condition", "sentence"])
 def test_a_misspelt_header_does_not_make_a_dataset_a_bare_list(column):
     with pytest.raises(SynergyError, match=f"no column '{column}'"):

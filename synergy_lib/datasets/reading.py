@@ -93,7 +93,7 @@ def _read_list(source: Source) -> tuple[pd.DataFrame, dict[str, str]]:
     except tables.MissingColumn:
         if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in tables.SUFFIXES:
             raise
-        lines = tables.lines(in_study(source))
+        lines = tables.lines(in_study(source), tables.MAX_ROWS + 1)
         if not lines or any("\t" in line for line in lines.values()):
             raise
     table, headers = tables.read_all(pd.DataFrame({"phrase": lines}), {"phrase": ()})

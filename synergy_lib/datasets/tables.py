@@ -44,10 +44,10 @@ def tidy(cell: object) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def lines(path: Path) -> dict[int, str]:
+def lines(path: Path, most: int | None = None) -> dict[int, str]:
     """The lines of a text file that are not empty, by their numbers. Tabs stay."""
     with open_text(path) as file:
-        return {number: line.strip() for number, line in enumerate(file, 1) if tidy(line)}
+        return dict(islice(((n, line.strip()) for n, line in enumerate(file, 1) if tidy(line)), most))
 
 
 def _quotes_cells(path: Path) -> bool:
