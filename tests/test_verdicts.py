@@ -14,6 +14,7 @@ STUDIES = {
     "two groups": sweep({"idiom": 3, "free": 0}),
     "reversed": sweep({"idiom": 0, "free": 3}, reductions=["geo", "joint"]),
     "three groups, mixed": sweep({"idiom": [3, 0.5, -3], "collocation": 0, "free": -1}, **MANY),
+    "three groups, the first gap open": sweep({"idiom": 3, "collocation": 3, "free": -3}),
     "a phrase a group": sweep({"idiom": 0, "free": 0}, n=1, noise=0),
     "four phrases a group": sweep({"idiom": 3, "free": 0}, n=4),
     "ties": sweep({"idiom": 0, "free": 0}, noise=0),
@@ -54,6 +55,7 @@ def test_a_gap_verdict_counts_the_rows_of_the_table_shown_under_it(study, key):
         assert f"*idiom*, compared with *{other}*" in paragraph
         assert claimed(paragraph, len(rows)) == counted(rows.ci_low, rows.ci_high)
         assert display.number(rows.delta.min(), True) in paragraph
+        assert verdicts.OPEN not in paragraph or 0 in counted(rows.ci_low, rows.ci_high)
         assert ("reverse" in paragraph) == (rows.ci_high < -1e-9).any()
     assert ("97.5% interval" in verdict and "Bonferroni" in verdict) == (len(others) == 2)
 

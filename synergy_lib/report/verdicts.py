@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 HEADLINE = "ratio_u_idiom"
 HIGHER = {1: "higher", -1: "lower", 0: "different"}
 STRONGER = {1: "stronger", -1: "weaker", 0: "different"}
+OPEN = "An interval that includes 0 leaves a difference open; it does not rule one out."
 SIGNED = {1: "above 0", -1: "below 0", 0: "different from 0"}
 
 
@@ -94,12 +95,12 @@ def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
             words += f" It is {'positive' if signs.sum() > 0 else 'negative'}{_count(len(part), part)}."
         if (part.side * direction < 0).any():
             words += f" A {HIGHER[-direction]} mean is the reverse of what more synergy would give."
+        if (part.side == 0).any() and OPEN not in "".join(paragraphs):
+            words += f" {OPEN}"
         paragraphs.append(words)
     if not paragraphs:
         mean = _size(rows, f"The mean {term(key)} of *{text(summary.group.iloc[0])}*", sign=False)
         return mean.strip() or f"No phrase has a finite {term(key)}."
-    if (rows.side == 0).any():
-        paragraphs[-1] += " An interval that includes 0 leaves a difference open; it does not rule one out."
     return "\n\n".join([*paragraphs, correction(rows)]).strip()
 
 
@@ -159,11 +160,11 @@ def confound(fits: pd.DataFrame, brief: bool = False) -> str:
 
 def context(summary: pd.DataFrame) -> str:
     """The outcome of the controls in brief, or '' if none that bears on it was run."""
-    first, key, gain = summary.group.iloc[0], "s_specific", "from their own sentences"
+    first, key, gain = summary.group.iloc[0], "s_specific", "from a phrase’s own sentences"
     if rows_for(summary, key).delta.isna().all():
-        key, gain = "s_continuation", "on the words after them"
+        key, gain = "s_continuation", "on the words after a phrase"
     sentences = [
-        _claim(rows, f"what phrases gain {gain}, the {term(key)} {contrast}")
+        _claim(rows, f"the gain {gain} ({term(key)}) {contrast}")
         for contrast, rows in _contrasts(estimates(rows_for(summary, key)))
     ]
     for keys, place in [
