@@ -99,6 +99,7 @@ black sheep|Two black sheep came.|black cat|white sheep|Two [black cats] came.|T
 big fish|The big fish are here.|big dog|small fish|The [big dogs] are here.|The [small fish] are here.
 big fish|He is a big fish here.|big dogs|small fish|He is a [big dog] here.|He is a [small fish] here.
 in one's element|We were in our element.|in one's garden|out of one's element|We were [in our garden].|We were [out of our element].
+anyone's guess|It is anyone's guess.|anyone's turn|someone's guess|It is [anyone's turn].|It is [someone's guess].
 give in|He gave it in today.|give out|hand in|He [gave] it [out] today.|He [handed] it [in] today.
 die Segel streichen|Er [strich] bald [die Segel].|strich] [die Wand|setzte] [die Segel|Er [strich] bald [die Wand].|Er [setzte] bald [die Segel].
 dar a luz|Va a [dar a luz] hoy.|dar a entender|ir a luz|Va a [dar a entender] hoy.|Va a [ir a luz] hoy.

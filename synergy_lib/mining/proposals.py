@@ -75,6 +75,5 @@ def proposed(phrase: Expression, role: str, contexts: list[Use], model: str) -> 
         if (chance >= LEAST_IF_SELECTED or not is_selected) and (alternative := phrase.swap(role, word)):
             scores[alternative] += chance
             seen[alternative] += 1
-    return (
-        each for each in sorted(scores, key=scores.__getitem__, reverse=True) if 2 * seen[each] > len(frames)
-    )
+    likeliest_first = sorted(scores, key=scores.__getitem__, reverse=True)
+    return (each for each in likeliest_first if 2 * seen[each] > len(frames))

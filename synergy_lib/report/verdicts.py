@@ -87,7 +87,8 @@ def correction(summary: pd.DataFrame) -> str:
 
 def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
     """Whether the first group differs from each other in one metric. A lone group is described."""
-    rows, paragraphs, direction = estimates(rows_for(summary, key)), [], METRICS[key].direction
+    rows, direction = estimates(rows_for(summary, key)), METRICS[key].direction
+    paragraphs: list[str] = []
     for contrast, part in _contrasts(rows):
         words = f"**{_claim(part, f'the mean {term(key)} {contrast}')}**{_size(part, 'The gap')}"
         signs = np.sign(part.value.round(12))

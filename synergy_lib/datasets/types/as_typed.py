@@ -38,7 +38,7 @@ class AsTyped(Expression):
 
     def realise(self, source: Use, context: Use) -> tuple[str, ...]:
         filler = source.filler
-        if self.is_english and english.PLACEHOLDER.search(filler):
+        if self.is_english and any(word in english.PLACEHOLDERS for word in self.words):
             filler = english.PLACEHOLDER.sub(lambda _: objects.possessor_in(context), filler)
         pieces = filler.split(GAP)
         if len(pieces) != len(context.pieces):
