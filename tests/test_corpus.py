@@ -135,8 +135,8 @@ def test_gzip_changes_nothing(read, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.txt", gzip.compress(b"Hello."), "gzip needs the suffix .gz"),
-        ("c.txt.gz", gzip.compress(b"Hello.")[:-9], "Cannot read .*c.txt.gz"),
+        ("c.txt", gzip.compress(b"Hello.", mtime=0), "gzip needs the suffix .gz"),
+        ("c.txt.gz", gzip.compress(b"Hello.", mtime=0)[:-9], "Cannot read .*c.txt.gz"),
         ("c.txt", "Hello.".encode("utf-16-le"), "not UTF-8"),
         ("c.conllu", "# text = Hi\n1 Hi", "line 2: a CoNLL-U row has ten columns"),
         ("c.jsonl", "\n{}", "line 2: not a MAGPIE record"),
