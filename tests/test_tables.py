@@ -106,3 +106,12 @@ def test_every_column_can_be_kept_under_its_own_header(tmp_path):
     assert headers == {"phrase": "Idiom", "sentence": "sentence"}
     assert list(table.columns) == ["", "Idiom", "sentence", "row", "row.1"]
     assert table.T.to_dict("list") == {2: ["1", "a", "sentence", "x", "y"], 4: ["2", "", "", "z", ""]}
+
+
+def test_a_nul_far_into_a_file_is_refused(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("phrase,sentence\n" + "a,b\n" * 5000 + "c,\0\0\n")
+    with pytest.raises(SynergyError, match="not UTF-8"):
+        tables.read_table(path, COLUMNS, optional=["form"])
+    with pytest.raises(SynergyError, match="not UTF-8"):
+        tables.lines(path)

@@ -126,6 +126,7 @@ def test_a_filler_is_made_to_fit(line):
         ("break the ice", "He broke the ice machine.", "break it", "sell the ice", "no use"),
         ("cut the crap", "Cut out the crap.", "cut the cake", "sell the crap", "no use"),
         ("tear gas", "They used tear gas on us.", "tear line", "natural gas", "needs a determiner"),
+        ("bed of roses", "It is a bed of roses.", "bed of the roses", "box of roses", "equals the target"),
         ("rush hour", "We left at rush hour.", "rush line", "lunch hour", "needs a determiner"),
         ("hold court", "She held merry court.", "hold power", "sue the court", "does not agree"),
         ("break the ice", "It broke a lot of ice.", "break a window", "melt the ice", "does not agree"),

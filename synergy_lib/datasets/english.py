@@ -198,11 +198,15 @@ def head_noun(text: str) -> str:
     return words[head(words)]
 
 
+def bare_words(text: str) -> list[str]:
+    """The words of `text` in the singular, without determiners."""
+    return [singular(word) for word in WORD.findall(text) if word.lower() not in DETERMINERS]
+
+
 @lru_cache(50_000)
 def content_words(text: str) -> list[str]:
-    """The words of `text` in the singular, without determiners and possessors."""
-    words = WORD.findall(POSSESSOR.sub("", text) if " " in text else text)
-    return [singular(word) for word in words if word.lower() not in DETERMINERS]
+    """The same without possessors."""
+    return bare_words(POSSESSOR.sub("", text) if " " in text else text)
 
 
 def with_article(left: str, word: str) -> str:

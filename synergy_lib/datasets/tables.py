@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..errors import SynergyError
-from ..storage.files import atomic, csv_text, open_text, write_text
+from ..storage.files import atomic, csv_text, open_text, without_nul, write_text
 from ..storage.places import in_study
 
 Source: TypeAlias = str | Path | pd.DataFrame
@@ -47,7 +47,8 @@ def tidy(cell: object) -> str:
 def lines(path: Path, most: int | None = None) -> dict[int, str]:
     """The lines of a text file that are not empty, by their numbers. Tabs stay."""
     with open_text(path) as file:
-        return dict(islice(((n, line.strip()) for n, line in enumerate(file, 1) if tidy(line)), most))
+        numbered = enumerate(without_nul(file), 1)
+        return dict(islice(((n, line.strip()) for n, line in numbered if tidy(line)), most))
 
 
 def _quotes_cells(path: Path) -> bool:
@@ -66,7 +67,8 @@ def _text_rows(path: Path, delimiter: str) -> Iterator[list[str]]:
     bare = delimiter == "\t" and not _quotes_cells(path)
     with open_text(path) as file:
         quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
-        rows = csv.reader(file, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        text = without_nul(file)
+        rows = csv.reader(text, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
         try:
             yield from rows
         except csv.Error as error:

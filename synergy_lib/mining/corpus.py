@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..datasets.tables import SUFFIXES, records, tidy
 from ..errors import SynergyError
-from ..storage.files import open_text
+from ..storage.files import open_text, without_nul
 from . import conllu, text
 
 COLUMNS = {"sentence": (), "phrase": ("idiom",), "usage": ("label", "sense")}
@@ -81,7 +81,7 @@ def sentences(path: Path, name: str = "", layout: str | None = None) -> Iterator
         yield from _table(path, name)
         return
     with open_text(path) as file:
-        sample = file.read(SAMPLE)
+        [sample] = without_nul([file.read(SAMPLE)])
         file.seek(0)
         hyphens = text.splits_hyphens(sample)
         if suffix(path) in (".jsonl", ".json"):

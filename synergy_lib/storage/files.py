@@ -7,7 +7,7 @@ import os
 import re
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -27,9 +27,6 @@ def open_text(path: Path) -> Iterator[TextIO]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            if "\0" in file.read(4096):  # UTF-16 can pass for UTF-8
-                raise UnicodeError
-            file.seek(0)
             yield file
     except UnicodeError:
         raise SynergyError(
@@ -38,6 +35,14 @@ def open_text(path: Path) -> Iterator[TextIO]:
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise SynergyError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def without_nul(texts: Iterable[str]) -> Iterator[str]:
+    """Text from `open_text`, refused if it holds a NUL. UTF-16 or a damaged file can pass for UTF-8."""
+    for text in texts:
+        if "\0" in text:
+            raise UnicodeError
+        yield text
 
 
 def digest(*parts: object) -> str:

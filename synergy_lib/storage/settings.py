@@ -11,7 +11,8 @@ from ..errors import SynergyError
 
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.safe_load(path.read_bytes())
+        with path.open("rb") as file:
+            return yaml.safe_load(file)
     except OSError as error:
         raise SynergyError(f"Cannot read {path}: {error.strerror}.") from None
     except yaml.YAMLError as error:

@@ -42,7 +42,7 @@ class Compound(Expression):
         kept = [part for part in OTHER if self.keeps(filler, part)]
         if role == "target" and len(kept) < 2:
             raise Unfit("the slot holds another phrase")
-        if role != "target" and _lemmas(filler) == _lemmas(self.citation):
+        if role != "target" and english.bare_words(filler) == english.bare_words(self.citation):
             raise Unplaced("the alternative equals the target")
         if role != "target" and role not in kept:
             raise Unplaced(f"does not keep {getattr(self, role)!r}, as its pool must")
@@ -109,10 +109,6 @@ class HeadFirst(Compound):
     @cached_property
     def places(self) -> dict[str, int]:
         return {"first": len(self.words) - 1, "second": 0}
-
-
-def _lemmas(text: str) -> list[str]:
-    return [english.singular(word) for word in english.WORD.findall(text)]
 
 
 def _number(noun: str, use: Use, parse: Parse | None) -> str:
