@@ -95,6 +95,7 @@ show someone the door|I showed Ann the exit door.|show the hat|sell the door|I [
 drive someone nuts|It drove Ann nuts.|drive mad|make nuts|It [drove] Ann [mad].|It [made] Ann [nuts].
 be in hot water|I am in hot water.|be in bed|swim in hot water|I [am in bed].|I [swim in hot water].
 fool's errand|It was a fool's errand.|fool's cap|aunt's errand|It was a [fool's cap].|It was an [aunt's errand].
+series of events|It was a series of events.|series of talks|chain of events|It was a [series of talks].|It was a [chain of events].
 black sheep|Two black sheep came.|black cat|white sheep|Two [black cats] came.|Two [white sheep] came.
 big fish|The big fish are here.|big dog|small fish|The [big dogs] are here.|The [small fish] are here.
 big fish|He is a big fish here.|big dogs|small fish|He is a [big dog] here.|He is a [small fish] here.

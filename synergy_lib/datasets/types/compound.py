@@ -119,7 +119,8 @@ def _number(noun: str, use: Use, parse: Parse | None) -> str:
         return use.form.upper()
     if parse is None:
         raise NeedsParse
-    return parsing.number(parse, parsing.within(parse, use.spans)[-1])
+    slot = parsing.within(parse, use.spans)
+    return parsing.number(parse, next((i for i in slot if parse[i].text.lower() == noun.lower()), slot[-1]))
 
 
 def _is_mass_here(context: Use) -> bool:
