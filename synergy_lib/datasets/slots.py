@@ -32,9 +32,7 @@ class Use(NamedTuple):
     case: str = ""  # The capitals that the slot owes to its place: capital, title, upper or none.
     verb: str = ""  # As it is spelt here, in lower case.
     verb_at: int = 0  # The piece that starts with the verb: 1 in "[the beans] were [spilled]".
-    may_receive: bool = (
-        False  # Whether a bare noun may follow another object, as in "[gave] the team [time]".
-    )
+    may_receive: bool = False  # Whether an object may precede its bare noun: "[gave] the team [time]".
 
     @property
     def sentence(self) -> str:

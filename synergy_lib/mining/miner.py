@@ -31,8 +31,6 @@ def _check_paths(phrases: Path, corpora: Sequence[object], outputs: list[Path]) 
 
 
 def _stream(files: list[tuple[Path, str]], layout: str | None) -> Iterable[corpus.Sentence]:
-    for file, name in files:  # A bad last file should not fail after an hour on the first.
-        next(corpus.sentences(file, name, layout), None)
     each = (corpus.sentences(file, name, layout) for file, name in files)
     return _progress(chain.from_iterable(each), "Reading", unit=" sentences")
 
@@ -72,6 +70,8 @@ def mine(
     _check_paths(Path(phrases), corpora, [Path(path) for path in (out, controls) if path])
 
     files = corpus.files(corpora or [phrases])
+    for file, name in files:  # A bad last file should not fail after an hour on the first.
+        next(corpus.sentences(file, name, layout), None)
     sample_of = partial(Sample, size=contexts, fewest=min_contexts, max_words=max_words, seed=seed)
     listed, refused = listing.read_list(Path(phrases), type)
     readings = {name: [sample_of(each, sense) for each in found] for name, found in listed.items()}

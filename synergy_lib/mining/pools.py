@@ -104,7 +104,8 @@ class Pools:
     def _attested(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
         phrase = sample.expression
         has_object = phrase.has_object(sample.contexts[0])
-        for key in self.census.by_shape.get(shapes(phrase)[role], []) if shapes(phrase) else []:
+        shape = shapes(phrase).get(role)
+        for key in self.census.by_shape.get(shape, []) if shape else []:
             other = phrase.swap(role, key[1][-1 if role == "first" else 0])
             # A single "verb noun" is often a headline, or a noun phrase ("trembling hands").
             is_doubtful = key[0] == "verb-object" and len(key[1]) == 2 and self.census.counts[key] == 1

@@ -125,10 +125,12 @@ def _number(noun: str, use: Use, parse: Parse | None) -> str:
 
 def _is_mass_here(context: Use) -> bool:
     """Whether the slot is a singular that stands by itself, as in "the police used [tear gas] on them"."""
+    if context.form != "NN":
+        return False
     # Any noun stands bare in "at [rush hour]", but "a kind of [couch potato]" has its article.
-    follows_preposition = context.around[0].rstrip().rpartition(" ")[2] in english.LINKS - {"of"}
-    may_be_mass = follows_preposition or english.may_be_mass(english.head_noun(context.filler))
-    if context.form != "NN" or not may_be_mass:
+    before = context.around[0].rstrip().rpartition(" ")[2]
+    follows_preposition = before in english.LINKS and before != "of"
+    if not (follows_preposition or english.may_be_mass(english.head_noun(context.filler))):
         return False
     following = re.match(r"[ -](\w+)", context.around[-1])
     if following and english.is_content(following[1].lower()) and not english.verb_lemmas(following[1]):

@@ -17,6 +17,7 @@ PLAIN_GAP = frozenset([*OBJECTS, *english.POSSESSIVES, *english.ARTICLES, "some"
 NO_USE = "no use of the phrase: its words do not belong together (if they do, mark them)"
 PERFECT = re.compile(r"(\b(have|has|had|having)|['’](ve|d|s))\b", re.I)
 PASSIVE = re.compile(r"\b(be|been|being|am|is|are|was|were)(n['’]t)? (\w+ly |not |never |then )?$", re.I)
+NOT_BEFORE_OBJECT = LISTS["intransitive"] | LISTS["not_proposed_verbs"]
 
 
 @lru_cache(1_000)  # It is asked once for each filler.
@@ -250,11 +251,10 @@ class VerbObject(Expression):
 
     def _citation_of(self, word: str, part: str) -> str:
         if part == "first":
-            # Of "found", the past of "find" is meant far more often.
-            lemmas = (
-                english.verb_lemmas(word)[1:] if word in LISTS["two_verbs"] else english.verb_lemmas(word)
-            )
-            unfit = ["be"] if self.words[1] in LINKS else LISTS["intransitive"] | LISTS["not_proposed_verbs"]
+            lemmas = english.verb_lemmas(word)
+            if word in LISTS["two_verbs"]:  # Of "found", the past of "find" is meant far more often.
+                lemmas = lemmas[1:]
+            unfit = ("be",) if self.words[1] in LINKS else NOT_BEFORE_OBJECT
             return lemmas[0] if lemmas and lemmas[0] not in unfit else ""
         at = self.places["second"]
         own, before = self.words[at], self.words[at - 1]
@@ -262,9 +262,8 @@ class VerbObject(Expression):
             return ""
         if english.is_adjective(word) and (english.is_adjective(own) or not english.is_noun(own)):
             return word
-        if not (english.is_noun(word) and english.is_noun(own)) or english.is_plural(
-            word
-        ) != english.is_plural(own):
+        are_nouns = english.is_noun(word) and english.is_noun(own)
+        if not are_nouns or english.is_plural(word) != english.is_plural(own):
             return ""
         if self.first in LISTS["intransitive"] and self.words[1] not in LINKS:
             return word if english.singular(word) in LISTS["distances"] else ""
