@@ -33,7 +33,9 @@ dependencies:
   - spacy-model-en_core_web_sm >=3.8,<3.9
   - lemminflect >=0.2.2,<0.3
   - wordfreq >=3.1,<4
+  - conllu >=6,<7
   # Plumbing
+  - cyclopts >=4.25,<6
   - pydantic >=2.14,<3
   - pyyaml >=6.0,<7
   - tqdm >=4.70,<5

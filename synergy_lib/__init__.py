@@ -5,17 +5,21 @@ from typing import Any
 
 # Imported on first use, so that `synergy --help` waits for neither pandas nor torch.
 _HOMES = {
-    "Results": "sweep.results",
+    "LeftOutWarning": "errors",
+    "Results": "report.results",
     "Scorer": "scoring",
     "Study": "sweep.study",
     "SynergyError": "errors",
     "analyze": "sweep.analysis",
-    "ask": "asking",
-    "explore": "report.explorer",
+    "ask": "commands.ask",
+    "explore": "commands.explore",
+    "find": "commands.find",
+    "learn": "commands.learn",
+    "rate": "commands.rate",
     "read_dataset": "datasets.dataset",
     "stimuli": "datasets.dataset",
-    "topics": "asking",
-    "uses": "asking",
+    "topics": "commands.rate",
+    "uses": "commands.uses",
 }
 __all__ = list(_HOMES)
 

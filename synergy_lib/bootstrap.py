@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .contrasts import FEWEST, contrasts, finite_metrics, group_names
+from .contrasts import contrasts, finite_metrics, pairs_of
+from .intervals import FEWEST
 
 RESAMPLES = 20_000
 
@@ -35,10 +36,12 @@ def summarize(phrases: pd.DataFrame, resamples: int = RESAMPLES, seed: int = 0) 
     """
     table = contrasts(phrases).assign(percentile_low=np.nan, percentile_high=np.nan)
     values = finite_metrics(phrases)
-    first, *others = group_names(phrases)
-    of_first = resampled_means(values[phrases.group == first], resamples, (seed, 0))
-    for other in others:
-        gaps = of_first - resampled_means(values[phrases.group == other], resamples, (seed, 1))
-        ends = np.percentile(gaps, [2.5, 97.5], axis=0).T
-        table.loc[table.versus == other, ["percentile_low", "percentile_high"]] = ends
+    for pair in pairs_of(phrases):
+        one, other = (
+            resampled_means(values[phrases.group == g], resamples, (seed, n)) for n, g in enumerate(pair)
+        )
+        ends = np.percentile(one - other, [2.5, 97.5], axis=0).T
+        table.loc[
+            (table.group == pair[0]) & (table.versus == pair[1]), ["percentile_low", "percentile_high"]
+        ] = ends
     return table

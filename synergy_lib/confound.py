@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from .contrasts import ALPHA, FEWEST, ROUNDING, group_names
+from .contrasts import group_names, pairs_of
+from .intervals import ALPHA, FEWEST, ROUNDING, gap
 
 _FIT = "beta_raw beta se p beta_low beta_high beta_p se_clustered p_clustered shrink gamma gamma_p corr"
 _MEANS = {"s": "h_s_log_idiom", "h": "entropy_idiom", "ratio": "ratio_u_idiom"}
@@ -46,14 +47,16 @@ def _cautious_errors(y: np.ndarray, design: np.ndarray, phrase: np.ndarray) -> t
     return np.maximum(jackknife, ordinary), df
 
 
-def ancova(phrases: pd.DataFrame, covariates: Sequence[str] = (), n_contrasts: int = 1) -> dict[str, float]:
-    """Least squares for H_s^log = α + β·first group + γ·H(p) + covariates, with an α for each model.
+def ancova(
+    phrases: pd.DataFrame, covariates: Sequence[str] = (), n_contrasts: int = 1, group: str = ""
+) -> dict[str, float]:
+    """Least squares for H_s^log = α + β·`group`, by default the first, + γ·H(p) + covariates, with an α for each model.
 
     `se` and `p` are the report's ordinary ones. β's interval, `beta_p` and `gamma_p` use cautious errors,
     and the first two Bonferroni's correction. With fewer than five phrases in a group, nothing is tested.
     """
     result = dict.fromkeys(_FIT.split(), np.nan)
-    first = phrases.group == group_names(phrases)[0]
+    first = phrases.group == (group or group_names(phrases)[0])
     synergy, entropy = phrases.h_s_log_idiom.to_numpy(), phrases.entropy_idiom.to_numpy()
     intercepts = pd.get_dummies(phrases.get("model", np.zeros(len(phrases))))
     design = np.column_stack([first, entropy, phrases[list(covariates)], intercepts]).astype(float)
@@ -84,16 +87,20 @@ def confound(phrases: pd.DataFrame, covariates: Sequence[str] = ()) -> pd.DataFr
 
     `covariates` are further columns to hold equal. One group has no contrast, and gives its means alone.
     """
-    first, *others = names = group_names(phrases)
+    names, pairs = group_names(phrases), pairs_of(phrases)
     by_group = phrases.groupby("group")
     means = {f"{short}_{g}": by_group[key].mean()[g] for short, key in _MEANS.items() for g in names}
-    versus: list[str | None] = [*others] if others else [None]
     rows = []
-    for other in versus:
+    for first, other in pairs or [(names[0], None)]:
         both = phrases[phrases.group.isin([first, other])].dropna(subset=["h_s_log_idiom", *covariates])
         s, h = ([means.get(f"{short}_{g}", np.nan) for g in (first, other)] for short in "sh")
-        fit = ancova(both, covariates, len(others)) if len(both) else dict.fromkeys(_FIT.split(), np.nan)
-        level = 1 - ALPHA / max(len(others), 1)
+        fit = (
+            ancova(both, covariates, len(pairs), first) if len(both) else dict.fromkeys(_FIT.split(), np.nan)
+        )
+        level = 1 - ALPHA / max(len(pairs), 1)
         contrast = {"group": first, "versus": other, "n": len(both), "level": level}
+        each = phrases.groupby(["group", "phrase"], as_index=False).ratio_u_idiom.mean()  # over any models
+        ratios = (each.loc[each.group == name, ["ratio_u_idiom"]] for name in (first, other))
+        contrast["ratio_differs"] = gap(*ratios, max(len(pairs), 1)).significant.item()
         rows.append(contrast | means | decomposition(*s, *h) | fit)
     return pd.DataFrame(rows)

@@ -1,23 +1,11 @@
-"""The one table of per-phrase metrics, which feeds every table, figure and link."""
+"""The one table of per-phrase metrics, which feeds every table, figure and link.
 
-from typing import NamedTuple
+The sentence metrics stand here. Those of the phrase alone come from their modules in `measures/`.
+"""
 
-CONFIG = ("model", "mode", "reduction")
-
-
-class Metric(NamedTuple):
-    """A column of `phrases.csv`. `direction` is +1 if it rises with synergy, -1 if it falls, else 0."""
-
-    key: str
-    name: str
-    symbol: str  # TeX, for pages
-    label: str  # plain text, for figures
-    range: str
-    direction: int
-    anchor: str
-    meaning: str
-    varies_with: tuple[str, ...] = CONFIG  # so that a value which configs repeat is counted once
-
+from .measures import MEASURES
+from .measures.estimates import Estimates
+from .measures.record import CONFIG, Metric
 
 # fmt: off
 _REPORT = [
@@ -86,26 +74,6 @@ _BASELINES = [
            "03_entropies#term-baselines", "Mean surprisal of the slot's own tokens, in nats.", CONFIG[:2]),
     Metric("n_tokens", "Phrase length", r"n_x", "phrase tokens", "≥ 1", 0,
            "03_entropies#term-baselines", "Mean number of tokens in the slot.", CONFIG[:2]),
-    Metric("phrase_surprisal", "Surprisal out of context", r"-\log P(x)", "surprisal alone", "≥ 0", 0,
-           "06_topics#term-phrase-surprisal", "Surprisal of the phrase in a neutral frame.", CONFIG[:1]),
-]
-_TOPICS = [
-    Metric("opacity", "Opacity", r"\mathrm{opacity}", "opacity", "≥ 0", 1, "06_topics#term-opacity",
-           "How little its words tell of its topics, weighted by how readily it is called a metaphor.",
-           CONFIG[:1]),
-    *(Metric(f"opacity_{part}", f"Opacity of the {part} word", rf"\mathrm{{opacity}}_\mathrm{{{part}}}",
-             f"opacity, {part} word", "≥ 0", 1, "06_topics#term-opacity",
-             f"How little the {part} word alone tells of the phrase's topics.", CONFIG[:1])
-      for part in ("first", "second")),
-    Metric("s_topic", "Synergy over topics", r"s_{\mathrm{topic}}", "s topic", "≥ 0", 1,
-           "06_topics#term-s-topic", "Nats that the phrase knows of its topics beyond its better word.",
-           CONFIG[:1]),
-    Metric("topic_shift", "Topic shift", r"\mathrm{shift}", "topic shift", "≥ 0", 1,
-           "06_topics#term-topic-shift",
-           "How little its words tell of its topics: 0 is all, 1 no more than a random word.", CONFIG[:1]),
-    Metric("metaphoricity", "Metaphoricity", r"\mathrm{metaphoricity}", "metaphoricity", "any", 1,
-           "06_topics#term-metaphoricity",
-           "How much more readily the model calls it a metaphor than an ordinary word, in nats.", CONFIG[:1]),
 ]
 _MATCHED = [
     Metric(key, name, rf"\text{{{name}}}", name, "any", 0, "03_entropies#term-baselines", meaning, ())
@@ -117,11 +85,12 @@ _MATCHED = [
 ]
 # fmt: on
 
-_ALL = [*_REPORT, _SIGNED, *_CONTROLS, *_SENSITIVITY, *_TOPICS, *_BASELINES, *_MATCHED]
+_ALONE = [metric for measure in MEASURES for metric in measure.metrics]
+_ALL = [*_REPORT, _SIGNED, *_CONTROLS, *_SENSITIVITY, *_ALONE, *_BASELINES, *_MATCHED]
 METRICS = {metric.key: metric for metric in _ALL}
 REPORTED = [metric.key for metric in _REPORT]
 CONTROLS = [metric.key for metric in _CONTROLS]
 SENSITIVITY = [metric.key for metric in _SENSITIVITY]
-TOPICS = [metric.key for metric in _TOPICS]
-BASELINES = [metric.key for metric in _BASELINES]
+ALONE = [metric.key for metric in _ALONE]  # of the phrase alone
+ESTIMATES = [metric.key for metric in Estimates.metrics]
 MATCHED = [metric.key for metric in _MATCHED]

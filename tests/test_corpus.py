@@ -4,7 +4,8 @@ import textwrap
 import pytest
 
 from synergy_lib import SynergyError
-from synergy_lib.mining import conllu, corpus, text
+from synergy_lib.corpus import conllu, text
+from synergy_lib.corpus import reading as corpus
 
 SENTENCES = [
     "The clerk spilled the beans at lunch.",

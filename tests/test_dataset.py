@@ -12,8 +12,8 @@ from phrases import kick, slots_of, table
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.datasets import LeftOutWarning, read_groups
 from synergy_lib.datasets.check import check, slips
-from synergy_lib.datasets.parsing import MIN_WEIGHT, parse_weight
 from synergy_lib.datasets.reading import read_phrases
+from synergy_lib.languages.en.parsing import MIN_WEIGHT, parse_weight
 
 DATA = Path(__file__).parent.parent / "data"
 pytestmark = pytest.mark.filterwarnings("ignore::synergy_lib.datasets.LeftOutWarning")

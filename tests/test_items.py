@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synergy_lib.commands.score import score_items
 from synergy_lib.errors import SynergyError
 from synergy_lib.scoring import Scorer
-from synergy_lib.scoring.items import score_items
 
 TEA, BEANS = ["She", "had", "tea", "."], ["She", "had", "beans", "."]
 

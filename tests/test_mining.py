@@ -5,14 +5,14 @@ import re
 
 import pandas as pd
 import pytest
+from synergy_lib.mining.miner import mine
 
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.cli import main
-from synergy_lib.datasets import parsing
 from synergy_lib.datasets.check import check
-from synergy_lib.datasets.types import expression
+from synergy_lib.languages.en import parsing
+from synergy_lib.languages.en.types import expression
 from synergy_lib.mining import census, matching, proposals
-from synergy_lib.mining.miner import mine
 
 POOLS = [
     "The waiter spilled the drinks on the floor.",

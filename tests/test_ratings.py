@@ -5,8 +5,8 @@ from pytest import approx
 from scipy import stats
 
 from synergy_lib import SynergyError
+from synergy_lib.datasets.norms import read_ratings
 from synergy_lib.ratings import correlate, difference
-from synergy_lib.sweep.norms import read_ratings
 from synergy_lib.sweep.params import Ratings
 
 PHRASES = pd.Series(["a b", "c d", "e f", "g h", "lose one's head", "k l"])

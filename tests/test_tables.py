@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from synergy_lib import SynergyError
-from synergy_lib.datasets import tables
+from synergy_lib.storage import tables
 
 COLUMNS = {"phrase": ("idiom",), "sentence": (), "form": ()}
 CELLS = [

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-
-import synergy_lib as sl
-from synergy_lib import opacity
 from synergy_lib.asking import ask, read_frames
 from synergy_lib.asking.answer import IDIOMS, LITERAL, USES, Answer
 from synergy_lib.asking.frames import is_english
+
+import synergy_lib as sl
+from synergy_lib import opacity
 from synergy_lib.datasets import LeftOutWarning
 
 FRAMES = {

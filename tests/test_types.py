@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from phrases import table
-
-from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.asking import read_frames
 from synergy_lib.asking.cueing import cues, locate
-from synergy_lib.datasets import english, parsing, survey
-from synergy_lib.datasets.types import expression
+
+from synergy_lib import SynergyError, read_dataset, stimuli
+from synergy_lib.datasets import survey
+from synergy_lib.languages.en import lexicon, parsing
+from synergy_lib.languages.en.types import expression
 
 
 def filled(phrase, sentence, first, second):
@@ -223,12 +224,12 @@ def test_the_lexicon_has_every_past_form_that_lemminflect_gives():
     from lemminflect import getInflection
 
     for verb in (
-        english._table("verb").keys()
-        - english.USUAL.keys()
+        lexicon._table("verb").keys()
+        - lexicon.USUAL.keys()
         - {"can", "will", "must", "dare", "be", "beware", "okay"}
     ):
         for tag in ("VBD", "VBN"):
-            assert getInflection(verb, tag)[0] in english.spellings(verb)[tag], verb
+            assert getInflection(verb, tag)[0] in lexicon.spellings(verb)[tag], verb
 
 
 PHRASES = {  # phrase: (form, the ways to cut its slot, a pool, the other pool)

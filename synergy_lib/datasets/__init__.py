@@ -1,6 +1,6 @@
-"""From a user's table to stimuli: tables, reading (with slots and types), filling, dataset, controls."""
+"""From a user's table to stimuli: lists, reading, filling, dataset and the control sets. Also `norms`."""
 
-from .controls import study_stimuli
-from .dataset import Dataset, LeftOutWarning, read_dataset, read_groups, stimuli, survey
+from .control_sets import study_stimuli
+from .dataset import Dataset, read_dataset, read_groups, stimuli, survey
 
-__all__ = ["Dataset", "LeftOutWarning", "read_dataset", "read_groups", "stimuli", "study_stimuli", "survey"]
+__all__ = ["Dataset", "read_dataset", "read_groups", "stimuli", "study_stimuli", "survey"]

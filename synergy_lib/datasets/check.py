@@ -7,22 +7,23 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import SynergyError
+from ..languages import DEFAULT
+from ..storage.output import check_new, write_table
 from . import filling
-from .controls import size_with_controls
-from .dataset import Dataset, parts_of, shared_units, survey
-from .reading import CONDITIONS, MAX_STIMULI, POOLS, Phrase, read_rows
-from .tables import check_new, write_table
-from .types.as_typed import AsTyped
+from .control_sets import size_with_controls
+from .dataset import Dataset, Named, parts_of, shared_units, survey
+from .lists import unmeasured
+from .reading import CONDITIONS, MAX_STIMULI, POOLS, Member, read_rows
 
 NO_MEDIAL = "has no medial context, so it has no value in the mode 'medial'"  # Worth saying, but no fault.
 
 
-def _slips(phrase: Phrase) -> Iterator[tuple[int, str]]:
+def _slips(phrase: Member) -> Iterator[tuple[int, str]]:
     """(row, cause) of what is probably a slip, though the row is used."""
     targets, first = phrase.having("target"), dict[tuple[str, ...], int]()
     if targets and not any(entry.use.medial for entry in targets):
         yield targets[0].row, f"{phrase.name!r} {NO_MEDIAL}"
-    units = shared_units(phrase) if targets and isinstance(phrase.expression, AsTyped) else {}
+    units = shared_units(phrase) if targets and not phrase.expression.INFLECTS else {}
     kept = dict(zip(POOLS, map(str.lower, parts_of(phrase)), strict=True))
     for row, role, use in (entry for entry in phrase.entries if entry.role in POOLS):
         key = (role, use.filler.casefold(), use.label)
@@ -71,10 +72,12 @@ def _phrase_lines(contexts: list[filling.Context]) -> Iterator[str]:
 
 def _overview(dataset: Dataset, name: str) -> list[str]:
     if not any(row.sentence or row.condition for phrase in dataset.phrases for row in phrase.rows):
-        lines = [
-            f"{e.type:13}  {e.phrase}  ({e.first} + {e.second})" for e in dataset.expressions.itertuples()
+        read = [each for each in dataset.readings if not isinstance(each, str)]
+        lines = [f"{each.type:13}  {each.scored}  ({each.first} + {each.second})" for each in read]
+        return [
+            f"{name}: a list of {len(lines):,} phrases, which get the measures of the phrase alone",
+            *lines,
         ]
-        return [f"{name}: a list of {len(lines):,} phrases, which get the topic measures alone", *lines]
     phrases = dataset.by_phrase()
     total = sum(len(context.stimuli) for context in dataset.own)
     return [
@@ -94,9 +97,11 @@ def _all_stimuli(datasets: Iterable[Dataset]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["file", "row", "phrase", "type", "role", "filler", "sentence"])
 
 
-def _marked_copy(source: Path, dataset: Dataset, problems: list[tuple[int, str]]) -> pd.DataFrame:
+def _marked_copy(
+    source: Path, columns: Named, dataset: Dataset, problems: list[tuple[int, str]]
+) -> pd.DataFrame:
     """Every row of the user's table, with the slot, form and type that were found, and any problem."""
-    table, others = read_rows(source)
+    table, others = read_rows(source, columns)
     table = table.set_index("row")
     rows = dataset.rows.set_index("row")
     table.loc[rows.index, "sentence"] = rows.marked
@@ -108,7 +113,11 @@ def _marked_copy(source: Path, dataset: Dataset, problems: list[tuple[int, str]]
 
 
 def check(
-    paths: Sequence[str | Path], write: str | Path | None = None, stimuli: str | Path | None = None
+    paths: Sequence[str | Path],
+    write: str | Path | None = None,
+    stimuli: str | Path | None = None,
+    language: str | None = None,
+    columns: Named = None,
 ) -> tuple[str, bool]:
     """The report on some datasets, and whether it found no problem.
 
@@ -122,13 +131,18 @@ def check(
     reports, datasets = [], {}
     for name in dict.fromkeys(map(str, paths)):
         try:
-            datasets[name] = survey({name: name})
+            datasets[name] = survey({name: name}, language, columns)
         except SynergyError as error:
             reports.append(str(error))
     ok, warnings = not reports, slips(*datasets.values())
     for name, dataset in datasets.items():
         problems = [(p.row, f"{'error' if p.fatal else 'left out'}: {p.cause}") for p in dataset.problems]
         problems += [(w.row, f"warning: {w.cause}") for w in warnings[warnings.group == name].itertuples()]
+        for phrase, reading in zip(dataset.phrases, dataset.readings, strict=True):
+            if not (phrase.entries or phrase.problems) and (
+                cause := unmeasured(reading, language or DEFAULT)
+            ):
+                problems.append((phrase.rows[0].row, f"left out: {cause}"))
         lines = [f"row {row}: {cause}" for row, cause in sorted(set(problems))]
         if (size := sum(map(size_with_controls, dataset.phrases))) > MAX_STIMULI:
             lines.append(
@@ -139,7 +153,9 @@ def check(
         reports.append("\n".join([*_overview(dataset, name), *lines, verdict]))
         ok &= is_clean
         if write:
-            write_table(_marked_copy(Path(name), dataset, sorted(set(problems))), Path(write))
+            reports += write_table(
+                _marked_copy(Path(name), columns, dataset, sorted(set(problems))), Path(write)
+            )
     if stimuli:
-        write_table(_all_stimuli(datasets.values()), Path(stimuli))
+        reports += write_table(_all_stimuli(datasets.values()), Path(stimuli))
     return "\n\n".join([*reports, *(f"Wrote {out}" for out in written)]), ok

@@ -13,18 +13,17 @@ from os.path import commonprefix
 
 import pandas as pd
 
-from ..errors import SynergyError
+from ..errors import LeftOutWarning, SynergyError
+from ..languages import pack
+from ..phrases.phrase import Phrase
+from ..phrases.slots import GAP
+from ..storage.tables import Column, Source, name_of
 from . import filling
-from .reading import CONDITIONS, POOLS, Phrase, Problem, is_list, read_group, read_rows
-from .slots import GAP
-from .tables import Source, name_of
-from .types.as_typed import AsTyped
+from .lists import with_parts
+from .reading import CONDITIONS, POOLS, Member, Problem, is_list, read_group, read_rows
 
+Named = Mapping[str, Column] | None  # What the user calls phrase, condition or sentence.
 ROWS_SHOWN = 20
-
-
-class LeftOutWarning(UserWarning):
-    """Some rows of a dataset, or some fillers in some contexts, were not used."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +32,7 @@ class Dataset:
 
     names: dict[str, str]  # What messages call each group's table.
     others: dict[str, pd.DataFrame]  # Each table's other columns, by row.
-    phrases: list[Phrase]
+    phrases: list[Member]
     own: list[filling.Context]
 
     def __repr__(self) -> str:
@@ -48,10 +47,18 @@ class Dataset:
         return [list(contexts) for _, contexts in groupby(self.own, lambda context: context.phrase.id)]
 
     @cached_property
+    def readings(self) -> list[Phrase | str]:
+        """Each phrase as it is measured alone, or why it cannot be."""
+        return [_reading(phrase) for phrase in self.phrases]
+
+    @cached_property
     def expressions(self) -> pd.DataFrame:
-        """`citation` is the usual wording of a verb phrase whose name, such as ('spill', 'bean'), is none."""
-        rows = [(p.id, p.group, p.name, p.expression.type, *parts_of(p), _wording(p)) for p in self.phrases]
-        columns = ["expression", "group", "phrase", "type", "first", "second", "citation"]
+        """`scored` is the phrase as the measures of the phrase alone see it."""
+        rows = [
+            (p.id, p.group, p.name, p.expression.type, *parts_of(p), getattr(reading, "scored", p.name))
+            for p, reading in zip(self.phrases, self.readings, strict=True)
+        ]
+        columns = ["expression", "group", "phrase", "type", "first", "second", "scored"]
         return pd.DataFrame(rows, columns=columns)
 
     @cached_property
@@ -71,7 +78,7 @@ class Dataset:
         """Every row that was placed, with the slot and form that were found."""
         rows = []
         for phrase in self.phrases:
-            kind, inflected = phrase.expression.type, not isinstance(phrase.expression, AsTyped)
+            kind, inflected = phrase.expression.type, phrase.expression.INFLECTS
             for row, role, use in phrase.entries:
                 left, right = use.around[0], use.around[-1]
                 slot = use.sentence.removeprefix(left).removesuffix(right)
@@ -112,10 +119,15 @@ class Dataset:
         return "\n".join(lines)
 
 
-def _wording(phrase: Phrase) -> str:
+def _reading(phrase: Member) -> Phrase | str:
+    """A verb phrase with a name such as ('spill', 'bean') has its usual wording, and pools may show the parts."""
+    found, reading = phrase.expression, phrase.reading
+    if not reading:
+        return phrase.problems[0].cause
     wordings = [entry.use.filler for entry in filling.fillers(phrase) if entry.role == "target"]
-    is_name = phrase.expression.type != "verb-object" or phrase.expression.citation in wordings
-    return wordings[0] if wordings and not is_name else ""
+    if found.type == "verb-object" and wordings and found.citation not in wordings:
+        reading = pack(reading.language).read(wordings[0], found.type)
+    return with_parts(reading, *(parts_of(phrase) if wordings and not found.INFLECTS else ("", "")))
 
 
 def _by_row(table: pd.DataFrame) -> pd.DataFrame:
@@ -136,21 +148,21 @@ def _without_collection() -> Iterator[None]:
 
 
 @_without_collection()
-def survey(sources: Mapping[str, Source]) -> Dataset:
+def survey(sources: Mapping[str, Source], language: str | None = None, columns: Named = None) -> Dataset:
     """All that can be read from each group's table. Its `errors` bar its use."""
-    others, phrases, own = {}, list[Phrase](), []
+    others, phrases, own = {}, list[Member](), []
     for group, source in sources.items():
-        table, others[group] = read_rows(source)
-        found = read_group(group, name_of(source), table, first_id=len(phrases))
+        table, others[group] = read_rows(source, columns)
+        found = read_group(group, name_of(source), table, len(phrases), pack(language))
         phrases += found
         if not is_list(table):
             own += [context for phrase in found for context in filling.own_contexts(phrase)]
     return Dataset({group: name_of(source) for group, source in sources.items()}, others, phrases, own)
 
 
-def read_groups(sources: Mapping[str, Source]) -> Dataset:
+def read_groups(sources: Mapping[str, Source], language: str | None = None, columns: Named = None) -> Dataset:
     """Read a path or a DataFrame for each group. A row that cannot be used is left out, or is an error."""
-    dataset = survey(sources)
+    dataset = survey(sources, language, columns)
     if any(problem.fatal for problem in dataset.problems):
         # What was left out of a phrase is often why it failed.
         related = dataset.left_out.merge(dataset.errors[["group", "phrase"]].drop_duplicates())
@@ -164,15 +176,15 @@ def read_groups(sources: Mapping[str, Source]) -> Dataset:
     return dataset
 
 
-def read_dataset(source: Source) -> Dataset:
+def read_dataset(source: Source, language: str | None = None, columns: Named = None) -> Dataset:
     """Read one group from a path or a DataFrame."""
-    return read_groups({"idiom": source})
+    return read_groups({"idiom": source}, language, columns)
 
 
 @_without_collection()
-def stimuli(source: Source) -> pd.DataFrame:
+def stimuli(source: Source, language: str | None = None, columns: Named = None) -> pd.DataFrame:
     """Every sentence to be scored for a dataset: each filler in each context. Warns of what is left out."""
-    dataset = read_dataset(source)
+    dataset = read_dataset(source, language, columns)
     if not dataset.own:
         raise SynergyError(
             f"{name_of(source)} has no columns 'condition' and 'sentence', so it has no stimuli."
@@ -182,7 +194,7 @@ def stimuli(source: Source) -> pd.DataFrame:
     return filling.table({"own": dataset.own})
 
 
-def shared_units(phrase: Phrase) -> dict[int, set[str]]:
+def shared_units(phrase: Member) -> dict[int, set[str]]:
     """By row, what each alternative shares with a target: words, or one end if there are no spaces."""
     targets = {entry.use.filler.replace(GAP, " ").lower() for entry in phrase.having("target")}
 
@@ -198,10 +210,10 @@ def shared_units(phrase: Phrase) -> dict[int, set[str]]:
     }
 
 
-def parts_of(phrase: Phrase) -> tuple[str, str]:
+def parts_of(phrase: Member) -> tuple[str, str]:
     """The word that each pool keeps. For a phrase that is used as typed, the pools themselves show it."""
     found = phrase.expression
-    units = shared_units(phrase) if isinstance(found, AsTyped) else {}
+    units = shared_units(phrase) if not found.INFLECTS else {}
     lean = Counter[str]()  # How many more rows of the first pool than of the second have each unit.
     for row, role, _ in phrase.entries:
         for unit in units.get(row, ()):
@@ -211,4 +223,6 @@ def parts_of(phrase: Phrase) -> tuple[str, str]:
         first, second = max(longest_first, key=lean.__getitem__), min(longest_first, key=lean.__getitem__)
         as_cited = {word.lower(): word for word in found.words}
         return as_cited.get(first, first), as_cited.get(second, second)
-    return (found.first, found.second) if len(found.words) > 1 else ("", "")
+    if phrase.reading and not found.INFLECTS:
+        return phrase.reading.first, phrase.reading.second
+    return found.first, found.second

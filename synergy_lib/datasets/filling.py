@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from . import english
-from .reading import CONDITIONS, POOLS, Entry, Phrase
-from .slots import Spans, Unfit, Use, cut, joined
-from .types import Expression
-
-AFTER_ARTICLE = ("a ", "n ", "A ", "N ", '"', "'", "“", "‘", "(")  # How text that ends in "a" or "an" ends.
+from ..phrases.expression import Expression
+from ..phrases.slots import Spans, Unfit, Use, cut, joined
+from ..storage.files import plain_quotes
+from .reading import CONDITIONS, POOLS, Entry, Member
 
 
 class Stimulus(NamedTuple):
@@ -30,7 +28,7 @@ class Stimulus(NamedTuple):
 class Context(NamedTuple):
     """A sentence, and the stimuli that a phrase's fillers make of it."""
 
-    phrase: Phrase
+    phrase: Member
     row: int
     use: Use
     stimuli: list[Stimulus]
@@ -39,29 +37,17 @@ class Context(NamedTuple):
         return [stimulus for stimulus in self.stimuli if stimulus.role == role]
 
 
-def _recased(pieces: Sequence[str], context: Use) -> list[str]:
-    if context.case == "upper":
-        return [piece.upper() for piece in pieces]
-    if context.case == "capital":
-        return [pieces[0][0].upper() + pieces[0][1:], *pieces[1:]]
-    small = english.FUNCTION_WORDS if any(map(str.islower, " ".join(context.pieces).split())) else ()
-    return [" ".join(w if w in small else w[0].upper() + w[1:] for w in piece.split()) for piece in pieces]
-
-
 def fit(expression: Expression, source: Use, context: Use) -> tuple[str, Spans]:
     """The sentence and spans of `context`, with the filler of `source` in its slot."""
-    around = context.around
     if source is context:
-        return joined(around, context.pieces)
+        return joined(context.around, context.pieces)
     pieces: Sequence[str] = expression.realise(source, context)
     if context.case:
-        pieces = _recased(pieces, context)
-    if expression.is_english and (len(pieces) > 1 or around[0].endswith(AFTER_ARTICLE)):
-        around = (*map(english.with_article, around, pieces), around[-1])
-    return joined(around, pieces)
+        pieces = expression.recased(pieces, context)
+    return joined(expression.around(pieces, context), pieces)
 
 
-def fillers(phrase: Phrase) -> list[Entry]:
+def fillers(phrase: Member) -> list[Entry]:
     """The first row of each distinct filler: the target's wordings, the usual one first, then the pools."""
     counts = Counter(entry.use.filler for entry in phrase.having("target"))
     targets = sorted(phrase.having("target"), key=lambda entry: -counts[entry.use.filler])
@@ -71,7 +57,7 @@ def fillers(phrase: Phrase) -> list[Entry]:
     return list(distinct.values())
 
 
-def fill(phrase: Phrase, entries: Iterable[Entry], host: Entry) -> tuple[Context, list[tuple[Entry, str]]]:
+def fill(phrase: Member, entries: Iterable[Entry], host: Entry) -> tuple[Context, list[tuple[Entry, str]]]:
     """The host's sentence with the first target that fits and each distinct alternative, and the misfits."""
     stimuli: list[Stimulus] = []
     misfits, seen = [], set()
@@ -84,14 +70,14 @@ def fill(phrase: Phrase, entries: Iterable[Entry], host: Entry) -> tuple[Context
         except Unfit as cause:
             misfits.append((entry, str(cause)))
             continue
-        text = sentence.casefold()
+        text = plain_quotes(sentence).casefold()
         if (role, text) not in seen and ("target", text) not in seen:
             seen.add((role, text))
             stimuli.append(Stimulus(role, use.filler, sentence, spans))
     return Context(phrase, host.row, host.use, stimuli), misfits
 
 
-def _drop_context(phrase: Phrase, target: Entry, pool: str) -> None:
+def _drop_context(phrase: Member, target: Entry, pool: str) -> None:
     """Say why no filler of a pool went into the target's sentence."""
     labels, name = {entry.use.label for entry in phrase.having(pool)}, f"{CONDITIONS[pool]} pool"
     if labels & {"", target.use.label}:
@@ -104,7 +90,7 @@ def _drop_context(phrase: Phrase, target: Entry, pool: str) -> None:
         phrase.reject(target.row, target.use.marked, f"{phrase.name!r} has an empty {name}", fatal=True)
 
 
-def own_contexts(phrase: Phrase) -> list[Context]:
+def own_contexts(phrase: Member) -> list[Context]:
     """The phrase's contexts with their stimuli. Whatever does not fit is added to its problems."""
     targets, contexts, counts = phrase.having("target"), [], Counter[tuple[Entry, str]]()
     alternatives = [entry for entry in fillers(phrase) if entry.role != "target"] if targets else []

@@ -1,30 +1,26 @@
 """From a table's rows to phrases: each with its type, its contexts and its alternatives."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..errors import SynergyError
-from ..storage.places import in_study
-from . import english, parsing, tables
-from .slots import NeedsParse, Spans, Unfit, Unplaced, Use, cut, unmark
-from .tables import Source, name_of
-from .types import TYPES, Expression, expression
-from .types.as_typed import AsTyped
-from .types.compound import Compound, HeadFirst
+from ..languages import Language, other_than, pack
+from ..languages.en import lexicon, parsing
+from ..languages.en.types.compound import Compound, HeadFirst
+from ..phrases.expression import Expression
+from ..phrases.phrase import Phrase
+from ..phrases.slots import NeedsParse, Spans, Unfit, Unplaced, Use, cut, unmark
+from ..storage import tables
+from ..storage.files import plain_quotes
+from ..storage.tables import Column, Source, name_of
+from .lists import PHRASE, type_named
 
-COLUMNS = {
-    "phrase": ("idiom", "expression", "compound"),
-    "condition": (),
-    "sentence": (),
-    "form": (),
-    "type": (),
-}
+COLUMNS = {"phrase": PHRASE} | {key: (key,) for key in ("condition", "sentence", "form", "type")}
 ROLES = {
     **dict.fromkeys(["target", "idiom"], "target"),
     **dict.fromkeys(["first", "head", "headmatch", "verbmatch"], "first"),
@@ -63,14 +59,15 @@ class Problem(NamedTuple):
 
 
 @dataclass
-class Phrase:
+class Member:
     """A phrase in a group, with its rows as the table has them and as they were placed."""
 
     id: int
     group: str
     name: str
     rows: list[Any] = field(default_factory=list)
-    expression: Expression = AsTyped(("",))
+    reading: Phrase | None = None
+    expression: Expression = Expression(("",))
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -86,51 +83,34 @@ def _key(label: str) -> str:
     return re.sub(r"[-–_ ]", "", label.casefold())
 
 
-def _read_list(source: Source) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Any table with a column of phrases, or else a text file with a phrase to a line."""
+def _table(source: Source, columns: tables.Columns) -> tables.Table:
+    """A dataset, or else any list of phrases."""
     try:
-        return tables.read_all(source, COLUMNS, list(COLUMNS)[1:])
-    except tables.MissingColumn:
-        if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in tables.SUFFIXES:
-            raise
-        lines = tables.lines(in_study(source), tables.MAX_ROWS + 1)
-        if not lines or any("\t" in line for line in lines.values()):
-            raise
-    table, headers = tables.read_all(pd.DataFrame({"phrase": lines}), {"phrase": ()})
-    return table.rename(index=dict(enumerate(lines, start=2))), headers
-
-
-def _split(table: pd.DataFrame, headers: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    names = {_key(name): name for name in TYPES}
-    if "type" in headers and not any(_key(label) in names for label in table[headers["type"]].unique()):
-        del headers["type"]  # It names none of our types, so it is the user's own.
-    rows = tables.named(table, headers, COLUMNS)
-    types = rows.type.map({label: names.get(_key(label), label) for label in rows.type.unique()})
-    return rows.assign(type=types), table.drop(columns=list(headers.values()))
-
-
-def read_rows(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A dataset's own columns, and by row the user's others. A bare list has no sentence or condition."""
-    try:
-        table, headers = tables.read_all(source, COLUMNS, ["form", "type"])
+        return tables.read_table(source, columns, ["form", "type"])
     except tables.MissingColumn as error:
         try:
-            table, headers = _read_list(source)
+            table = tables.read_list(source, columns, list(columns)[1:])
         except tables.MissingColumn:
             raise error from None
-        conditions = table[headers.pop("condition")] if "condition" in headers else []
-        if "sentence" in headers or {"first", "second"} <= {ROLES.get(_key(label)) for label in conditions}:
+        roles = {ROLES.get(_key(label)) for label in table.column("condition")}
+        if "sentence" in table.headers or set(POOLS) <= roles:
             raise  # It is no list, but a dataset with a misspelt header.
-    rows, others = _split(table, headers)
+        table.headers.pop("condition", None)
+        return table
+
+
+def read_rows(source: Source, named: Mapping[str, Column] | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A dataset's own columns, and by row the user's others. A bare list has no sentence or condition."""
+    table = _table(source, COLUMNS | {key: (name,) for key, name in (named or {}).items()})
+    types = {label: type_named(label) for label in table.column("type").unique()}
+    if not any(types.values()):  # The column is the user's own.
+        table.headers.pop("type", None)
+    rows = pd.DataFrame({key: table.column(key) for key in COLUMNS})
+    rows["type"] = rows.type.map(lambda label: types.get(label) or label)
+    rows = rows[(rows != "").any(axis=1)].reset_index(names="row")
     if rows.empty:
         raise SynergyError(f"{name_of(source)} has no rows under its header.")
-    return rows, others
-
-
-def read_phrases(source: Source) -> dict[str, str]:
-    """The distinct phrases of a list or of any table, each with its type if one is declared."""
-    rows, _ = _split(*_read_list(source))
-    return dict(rows[rows.phrase != ""].groupby("phrase", sort=False).type.max())
+    return rows, table.text.drop(columns=list(table.headers.values()))
 
 
 def _role(row: Any) -> str:
@@ -147,7 +127,7 @@ def _role(row: Any) -> str:
     )
 
 
-def _marked(phrase: Phrase) -> Iterator[Marked]:
+def _marked(phrase: Member) -> Iterator[Marked]:
     for row in phrase.rows:
         role = ""
         try:
@@ -157,8 +137,8 @@ def _marked(phrase: Phrase) -> Iterator[Marked]:
             phrase.reject(row.row, row.sentence, cause, fatal=role not in POOLS)
 
 
-def _typed(phrase: Phrase, marked: list[Marked]) -> Expression:
-    """The phrase's expression, of the type that its rows declare or show."""
+def _read(phrase: Member, marked: list[Marked], language: Language) -> Phrase:
+    """The phrase, of the type that its rows declare or show. In another language than the study's, as typed."""
     declared = sorted({row.type for row in phrase.rows} - {""})
     if len(declared) > 1:
         raise Unplaced(f"the phrase is given two types, {declared[0]} and {declared[1]}")
@@ -166,22 +146,47 @@ def _typed(phrase: Phrase, marked: list[Marked]) -> Expression:
         raise Unplaced(f"the phrase has {len(phrase.name):,} characters; the limit is {MAX_SENTENCE:,}")
     sentences = [row.sentence for row in marked if row.role == "target"]
     forms = [row.form for row in phrase.rows if row.form]
-    found = expression(phrase.name, declared[0] if declared else None, sentences, forms)
+    if (
+        sentences
+        and declared in ([], ["as-typed"])
+        and (other := other_than(language, [phrase.name, *sentences]))
+    ):
+        language = pack(other) if language.FOLDER else language
+    return language.read(phrase.name, "".join(declared), sentences, forms)
+
+
+def _typed(phrase: Member, marked: list[Marked], language: Language) -> None:
+    """Give the phrase its reading and its expression, which its alternatives may correct."""
+    phrase.reading = _read(phrase, marked, language)
+    language = pack(phrase.reading.language)
+    phrase.expression = found = language.expression(phrase.reading, phrase.name)
     if not isinstance(found, Compound):
-        return found
+        return
     firsts = [row for row in marked if row.role == "first" and row.spans]
     slots = [" ".join(cut(row.sentence, row.spans).pieces) for row in firsts]
     # To many linguists, a compound's `head` rows are those that keep its head.
     if slots and _key(firsts[0].cells.condition) == "head" and all(found.keeps(s, "second") for s in slots):
-        return HeadFirst(found.words, found.phrase)
+        phrase.expression = HeadFirst(found.words, found.phrase)
+        return
     # "[milked goats]" shows that "milk cows" is no compound.
     verbs = {slot.split()[0].lower() for slot in slots} - found.spellings("first")
-    if not declared and any(found.first in english.verb_lemmas(verb) for verb in verbs):
-        return expression(phrase.name, "verb-object")
-    return found
+    is_declared = any(row.type for row in phrase.rows)
+    if not is_declared and any(found.first in lexicon.verb_lemmas(verb) for verb in verbs):
+        phrase.reading = language.read(phrase.name, "verb-object")
+        phrase.expression = language.expression(phrase.reading, phrase.name)
 
 
-def _place(phrase: Phrase, marked: list[Marked], parses: dict[str, parsing.Parse]) -> list[Marked]:
+def _without_asides(phrase: Member, row: Marked) -> Marked:
+    """A target's row in which brackets that hold none of the phrase's words, as "[laughs]", are text."""
+    if row.role != "target" or not row.spans or not phrase.reading:
+        return row
+    sentence, spans = pack(phrase.reading.language).marked(phrase.reading, row.cells.sentence)
+    if not spans and not phrase.expression.find(sentence):  # A phrase's name may be a mere label.
+        return row
+    return row._replace(sentence=sentence, spans=spans)
+
+
+def _place(phrase: Member, marked: list[Marked], parses: dict[str, parsing.Parse]) -> list[Marked]:
     """Add the rows that can be placed to the phrase, and return those that wait for a parse."""
     waiting = []
     for row in marked:
@@ -198,12 +203,12 @@ def _place(phrase: Phrase, marked: list[Marked], parses: dict[str, parsing.Parse
     return waiting
 
 
-def _drop_repeats(phrase: Phrase) -> None:
-    targets = {entry.use.filler.casefold() for entry in phrase.having("target")}
+def _drop_repeats(phrase: Member) -> None:
+    targets = {plain_quotes(entry.use.filler).casefold() for entry in phrase.having("target")}
     kept: dict[tuple[object, ...], Entry] = {}
     for entry in sorted(phrase.entries):
         row, role, use = entry
-        if role != "target" and use.filler.casefold() in targets:
+        if role != "target" and plain_quotes(use.filler).casefold() in targets:
             phrase.reject(row, use.marked, "the alternative equals the target")
         elif (first := kept.setdefault((role, use.around, use.pieces, use.form), entry)).row != row:
             phrase.reject(row, use.marked, f"a duplicate of row {first.row}")
@@ -222,26 +227,29 @@ def is_list(table: pd.DataFrame) -> bool:
     return not (table.sentence.any() or table.condition.any())
 
 
-def read_group(group: str, name: str, table: pd.DataFrame, first_id: int) -> list[Phrase]:
+def read_group(group: str, name: str, table: pd.DataFrame, first_id: int, language: Language) -> list[Member]:
     """The phrases of the table called `name`, with whatever is wrong with their rows."""
-    named: dict[str, Phrase] = {}
+    named: dict[str, Member] = {}
     for row in table.astype(object).itertuples():
-        key = row.phrase.casefold().replace("’", "'")
+        key = plain_quotes(row.phrase).casefold()
         if key not in named:
-            named[key] = Phrase(first_id + len(named), group, row.phrase)
+            named[key] = Member(first_id + len(named), group, row.phrase)
         named[key].rows.append(row)
     phrases = list(named.values())
     contexts = [sum(ROLES.get(_key(row.condition)) == "target" for row in p.rows) for p in phrases]
     check_size(name, sum(n * (1 + len(p.rows) - n) for n, p in zip(contexts, phrases, strict=True)))
 
     waiting, has_sentences = [], not is_list(table)
+    if not has_sentences:
+        language = pack(other_than(language, named) or language.code)
     for phrase in phrases:
         marked = list(_marked(phrase)) if has_sentences else []
         try:
-            phrase.expression = _typed(phrase, marked)
+            _typed(phrase, marked, language)
+            marked = [_without_asides(phrase, row) for row in marked]
             waiting.append((phrase, _place(phrase, marked, {})))
         except Unplaced as cause:
-            phrase.reject(phrase.rows[0].row, phrase.rows[0].sentence, cause, fatal=True)
+            phrase.reject(phrase.rows[0].row, phrase.rows[0].sentence, cause, fatal=has_sentences)
     parses = parsing.parse_cached([row.sentence for _, marked in waiting for row in marked])
     for phrase, marked in waiting:
         _place(phrase, marked, parses)

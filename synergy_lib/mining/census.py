@@ -9,11 +9,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..datasets import english
+from ..corpus.reading import Sentence
 from ..datasets.reading import POOLS
-from ..datasets.types import TYPES, Expression
+from ..languages.en import lexicon
+from ..languages.en.types import TYPES, EnglishExpression
 from .contexts import Sample, gist, in_labelled_idiom
-from .corpus import Sentence
 
 TOKEN = re.compile(r"\w+|\S")
 MAX_PHRASES = 200_000  # When there are more, the rarer half is forgotten.
@@ -25,7 +25,7 @@ Example = tuple[Sentence, int, int]  # A slot by its tokens.
 
 
 @cache
-def _forms(phrase: Expression, part: str) -> set[str]:
+def _forms(phrase: EnglishExpression, part: str) -> set[str]:
     return {TOKEN.findall(spelling)[0] for spelling in phrase.spellings(part)}
 
 
@@ -34,9 +34,9 @@ def _shapes(kind: str, words: Words) -> dict[str, Shape]:
     return {"first": (kind, "first", words[:-1]), "second": (kind, "second", words[1:])}
 
 
-def shapes(phrase: Expression) -> dict[str, Shape]:
+def shapes(phrase: EnglishExpression) -> dict[str, Shape]:
     """By the part kept, the shape of the phrase's alternatives. None if it is too long to be scanned for."""
-    words = english.PLACEHOLDER.sub("their", phrase.citation.lower()).split()
+    words = lexicon.PLACEHOLDER.sub("their", phrase.citation.lower()).split()
     scanned = (cited for i, j, cited in phrase.scan(words) if j - i == len(words))
     return next((_shapes(phrase.type, cited) for cited in scanned), {})
 
@@ -66,7 +66,7 @@ class Census:
                 continue
             for i, j, words in TYPES[kind].scan(tokens):
                 is_wanted = self.everything or self.wanted.intersection(_shapes(kind, words).values())
-                if is_wanted and not in_labelled_idiom(english.singular(words[-1]), sentence):
+                if is_wanted and not in_labelled_idiom(lexicon.singular(words[-1]), sentence):
                     self.counts[kind, words] += 1
                     examples = self.examples[kind, words]
                     is_new = all(sentence.text != example.text for example, _, _ in examples)
@@ -80,7 +80,7 @@ class Census:
             self.examples = defaultdict(list, {key: self.examples[key] for key in self.counts})
         if len(self.words) > MAX_PHRASES:
             listed = set().union(*self.listed_words.values())
-            known = (word for word in self.words if word in listed or english.is_common(word))
+            known = (word for word in self.words if word in listed or lexicon.is_common(word))
             self.words = Counter({word: self.words[word] for word in known})
 
     @cached_property
@@ -96,12 +96,12 @@ class Census:
         """Each two words of a phrase that is listed, or that the corpus labels as other than literal."""
         return {pair for phrase in {*listed, *self.labelled} for pair in combinations(gist(phrase), 2)}
 
-    def measures(self, phrases: Sequence[Expression], frequencies: Sequence[int]) -> pd.DataFrame:
+    def measures(self, phrases: Sequence[EnglishExpression], frequencies: Sequence[int]) -> pd.DataFrame:
         """What controls are matched on. PMI is ln(f(phrase) N / (f(first) f(second))), in N words."""
         rows = []
         for phrase, n in zip(phrases, np.maximum(frequencies, 1), strict=True):
             first, second = (max(n, sum(self.words[form] for form in _forms(phrase, part))) for part in POOLS)
-            letters = sum(map(str.isalpha, english.PLACEHOLDER.sub("his", phrase.citation)))
+            letters = sum(map(str.isalpha, lexicon.PLACEHOLDER.sub("his", phrase.citation)))
             rows.append((phrase.type, n, np.log(n), np.log(n / first * self.n_words / second), letters))
         return pd.DataFrame(rows, columns=["type", "frequency", "log_frequency", "pmi", "n_letters"])
 

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
 
-from ..datasets import english, parsing
+from ..corpus import conllu
+from ..corpus.reading import Sentence
 from ..datasets.reading import MAX_SENTENCE
-from ..datasets.slots import Spans, Unplaced, Use, cut
-from ..datasets.types import Expression, expression
+from ..languages.en import lexicon, parsing
+from ..languages.en.types import EnglishExpression, expression
+from ..phrases.slots import WORD, Spans, Unplaced, Use, cut
 from ..storage.files import digest
-from . import conllu
-from .corpus import Sentence
 
 SPARES = 5  # Sentences held for each context, as the parser will reject some.
 NEAR = 2  # The most words between the pieces of a use that counts towards a frequency.
@@ -25,7 +26,7 @@ NO_FIT = "no other word would fit the sentence"
 Row = tuple[Use, str]  # A use and its source.
 
 
-def fits(phrase: Expression, filler: Use, context: Use) -> bool:
+def fits(phrase: EnglishExpression, filler: Use, context: Use) -> bool:
     try:
         return bool(phrase.realise(filler, context))
     except Unplaced:
@@ -42,8 +43,8 @@ def parses(sentences: list[Sentence]) -> list[parsing.Parse]:
 @cache
 def gist(phrase: str) -> tuple[str, ...]:
     """What makes two phrases the same: "pull the strings" is no alternative to "pull strings"."""
-    words = expression(phrase).citation.lower().split()
-    return tuple(english.singular(word) for word in words if word not in english.SPECIFIERS)
+    words = expression(phrase).citation.lower().split() if WORD.search(phrase) else []
+    return tuple(lexicon.singular(word) for word in words if word not in lexicon.SPECIFIERS)
 
 
 def in_labelled_idiom(word: str, sentence: Sentence) -> bool:
@@ -55,12 +56,13 @@ def in_labelled_idiom(word: str, sentence: Sentence) -> bool:
 class Sample:
     """The uses of one phrase with the lowest lots, and the count of those skipped for each cause."""
 
-    expression: Expression
+    expression: EnglishExpression
     sense: str
     size: int
     max_words: int
     seed: int
     fewest: int = 1
+    judge: Callable[[list[tuple[str, Spans]]], list[float]] | None = None  # Where the corpus has no labels.
     frequency: int = 0
     labelled: bool = False
     held: dict[tuple[bool, str], Sentence] = field(default_factory=dict)
@@ -79,7 +81,7 @@ class Sample:
         self.frequency += sum(text.count(" ", a[1], b[0]) - 1 for a, b in pairwise(spans)) <= NEAR
         usage = sentence.usage if is_about else ""
         self.labelled |= bool(usage) and self.sense != "any"
-        lot = (not usage, digest(self.seed, english.WORD.findall(text.lower())))
+        lot = (not usage, digest(self.seed, WORD.findall(text.lower())))
         if usage and self.sense not in (usage, "any"):
             self.skipped[f"labelled {usage} (see --sense)"] += 1
         elif text.count(" ") >= self.max_words or len(text) > MAX_SENTENCE // 2:
@@ -126,17 +128,31 @@ class Sample:
         self.builds[parsing.build(parse, use)] += 1
         return use
 
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.judge) and not self.labelled and self.sense != "any"
+
+    def _in_sense(self, placed: list[Row]) -> list[Row]:
+        if not (self.judge and self.is_judged and placed):
+            return placed
+        chances = self.judge([(use.sentence, use.spans) for use, _ in placed])
+        senses = ["figurative" if chance > 0.5 else "literal" for chance in chances]
+        self.skipped.update(f"judged {sense} (see --sense)" for sense in senses if sense != self.sense)
+        return [row for row, sense in zip(placed, senses, strict=True) if sense == self.sense]
+
     def draw(self) -> None:
         """Place the sentences in the order of their lots. If any use is labelled, only those count."""
         waiting = [self.held[lot] for lot in sorted(self.held) if not (self.labelled and lot[0])]
         contexts = self.rows.setdefault("target", [])
         while waiting and (wanted := self.size - len(contexts)):
             batch, waiting = waiting[:wanted], waiting[wanted:]
+            placed = []
             for sentence, parse in zip(batch, parses(batch), strict=True):
                 try:
-                    contexts.append((self._place(sentence, parse), sentence.source))
+                    placed.append((self._place(sentence, parse), sentence.source))
                 except Unplaced as cause:
                     self.skipped[re.sub(r"[:,] .*", "", str(cause))] += 1
+            contexts += self._in_sense(placed)
             if waiting and len(contexts) == self.size and not any(use.medial for use, _ in contexts):
                 contexts.pop()  # The last place is kept for a medial context, if there is one.
         self.held = {}

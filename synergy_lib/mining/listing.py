@@ -1,15 +1,15 @@
 """The phrases on a list, and what each may be until the corpus shows its type."""
 
-from pathlib import Path
-
-from ..datasets import english
-from ..datasets.reading import read_phrases
-from ..datasets.slots import Unplaced
-from ..datasets.types import MAX_WORDS, Expression, expression
+from ..datasets.lists import type_named
+from ..languages.en import lexicon
+from ..languages.en.kinds import MAX_WORDS
+from ..languages.en.types import EnglishExpression, expression
+from ..phrases.slots import Unplaced
+from ..storage.tables import Table
 from .contexts import Sample
 
 
-def _readings(name: str, type: str | None) -> list[Expression]:
+def _readings(name: str, type: str | None) -> list[EnglishExpression]:
     """What a phrase may be, the likeliest first. Only sentences can tell "mark time" from "think tank"."""
     guess = expression(name, type)
     if len(guess.words) < 2:
@@ -17,17 +17,20 @@ def _readings(name: str, type: str | None) -> list[Expression]:
     if type or guess.type == "particle-verb" or len(guess.words) > MAX_WORDS:
         return [guess]
     first, others = guess.words[0].lower(), []
-    if len(guess.words) == 2 and first not in english.FUNCTION_WORDS | english.LISTS["no_modifier"]:
+    if len(guess.words) == 2 and first not in lexicon.FUNCTION_WORDS | lexicon.LISTS["no_modifier"]:
         others.append("compound")
-    if english.verb_lemmas(first):
+    if lexicon.verb_lemmas(first):
         others.append("verb-object")
     return list(dict.fromkeys([guess, *(expression(name, other) for other in others)]))
 
 
-def read_list(path: Path, type: str | None) -> tuple[dict[str, list[Expression]], dict[str, str]]:
+def readings_of(table: Table, type: str | None) -> tuple[dict[str, list[EnglishExpression]], dict[str, str]]:
     """The readings of each phrase on the list, and the cause for each that cannot be mined."""
-    listed, refused, first = {}, {}, dict[Expression, str]()
-    for name, declared in read_phrases(path).items():
+    listed, refused, first = {}, {}, dict[EnglishExpression, str]()
+    names = table.column("phrase")
+    for name, declared in (
+        table.column("type").map(type_named)[names != ""].groupby(names, sort=False).max().items()
+    ):
         try:
             readings = _readings(name, declared or type)
             if first.setdefault(readings[0], name) != name:

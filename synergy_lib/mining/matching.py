@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..contrasts import gap
+from ..intervals import gap
 
 MEASURES = ["log_frequency", "pmi", "n_letters"]
 BALANCED = 0.25

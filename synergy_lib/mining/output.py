@@ -7,27 +7,33 @@ from pathlib import Path
 import pandas as pd
 
 from ..datasets.reading import CONDITIONS
-from ..datasets.tables import write_table
 from ..errors import SynergyError
 from ..storage.files import write_text
+from ..storage.output import write_table
 from . import matching
 from .census import Census
 from .contexts import Sample
 
 
-def _write_dataset(samples: list[Sample], measured: pd.DataFrame, path: Path) -> str:
+def _write_dataset(samples: list[Sample], measured: pd.DataFrame, path: Path, judge: str = "") -> str:
     """Write the samples' rows, with their measures beside their contexts. Say what was written."""
     rows = []
     for sample, measures in zip(samples, measured.round(4).to_dict("records"), strict=True):
         phrase = {"phrase": sample.expression.phrase, "type": sample.expression.type}
+        if sample.is_judged:
+            measures["judge"] = judge
         for role, uses in sample.rows.items():
             for use, source in uses:
                 row = phrase | {"condition": CONDITIONS[role], "sentence": use.marked, "form": use.form}
                 rows.append(row | {"source": source} | (measures if role == "target" else {}))
-    write_table(pd.DataFrame(rows).convert_dtypes(), path)
+    notes = write_table(pd.DataFrame(rows).convert_dtypes(), path)
     types = ", ".join(f"{n} {name}" for name, n in measured.type.value_counts().items())
     contexts = sum(len(sample.rows["target"]) for sample in samples)
-    return f"Wrote {path}: {len(samples)} phrases ({types}) in {contexts:,} contexts."
+    if judged := sum(sample.is_judged for sample in samples):
+        notes.append(
+            f"The corpus has no labels for {judged} of them, so a readout of {judge} judged their uses."
+        )
+    return "\n".join([f"Wrote {path}: {len(samples)} phrases ({types}) in {contexts:,} contexts.", *notes])
 
 
 def _line(sample: Sample) -> str:
@@ -64,13 +70,14 @@ def write(
     census: Census,
     out: Path,
     controls: str | Path | None,
+    judge: str,
 ) -> str:
     """Write the log, the dataset and any controls, and return the summary."""
     report = [f"Read {census.n_words:,} words.", _write_log(samples, refused, pairs, out)]
     kept = [sample for sample in samples if not sample.flaw]
     if not kept:
         raise SynergyError("\n".join([*report, f"No usable phrase was found, so {out} was not written."]))
-    report.append(_write_dataset(kept, census.measured(kept), out))
+    report.append(_write_dataset(kept, census.measured(kept), out, judge))
     if controls:
         if not pairs:
             raise SynergyError("\n".join([*report, f"No control was found, so {controls} was not written."]))

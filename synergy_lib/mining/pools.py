@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from ..datasets import english, parsing
+from ..corpus.reading import Sentence
 from ..datasets.filling import fit
 from ..datasets.reading import CONDITIONS, POOLS
-from ..datasets.slots import Unplaced, Use, cut
-from ..datasets.types import TYPES, Expression
+from ..languages.en import lexicon, parsing
+from ..languages.en.types import TYPES, EnglishExpression
+from ..phrases.slots import Unplaced, Use, cut
 from .census import TOKEN, Attested, Census, shapes
 from .contexts import NO_FIT, Row, Sample, fits, parses
-from .corpus import Sentence
 from .proposals import proposed
 
 # The label and tag of the word that depends on the other.
-LINKS = {
+DEPENDENTS = {
     "verb-object": ("dobj NN", "dobj NNS"),
     "compound": ("compound NN", "amod JJ"),
     "particle-verb": ("prt RP", "prt IN", "advmod RB"),
@@ -35,7 +35,10 @@ def _is_plain(type: str, use: Use, parse: parsing.Parse) -> bool:
     """
     slot, (left, right) = parsing.within(parse, use.spans), use.around
     head, dependent = (slot[-1], slot[0]) if type == "compound" else (slot[0], slot[-1])
-    if parse[dependent].head != head or f"{parse[dependent].dep} {parse[dependent].tag}" not in LINKS[type]:
+    if (
+        parse[dependent].head != head
+        or f"{parse[dependent].dep} {parse[dependent].tag}" not in DEPENDENTS[type]
+    ):
         return False
     if not use.pieces[0][1:].islower() or NOT_BEFORE.search(left) or right.startswith(("-", "'", "’")):
         return False
@@ -55,7 +58,7 @@ class Example(NamedTuple):
     build: tuple[str, ...]
 
 
-def _plain_example(phrase: Expression, sentence: Sentence, start: int, end: int) -> Example | None:
+def _plain_example(phrase: EnglishExpression, sentence: Sentence, start: int, end: int) -> Example | None:
     (parse,) = parses([sentence])
     with suppress(Unplaced):
         use = phrase.place(sentence.text, spans=((start, end),), parse=parse)
@@ -85,8 +88,8 @@ class Pools:
     masked_model: str | None
     examples: dict[Attested, Example | None] = field(default_factory=dict)
 
-    def is_free(self, phrase: Expression) -> bool:
-        return (english.singular(phrase.first), english.singular(phrase.second)) not in self.idiomatic
+    def is_free(self, phrase: EnglishExpression) -> bool:
+        return (lexicon.singular(phrase.first), lexicon.singular(phrase.second)) not in self.idiomatic
 
     def example(self, key: Attested) -> Example | None:
         """The shortest use of an attested phrase, if most of its examples are plain."""
@@ -101,7 +104,7 @@ class Pools:
             self.examples[key] = plain[0] if 2 * len(plain) > len(examples) else None
         return self.examples[key]
 
-    def _attested(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
+    def _attested(self, sample: Sample, role: str) -> Iterator[tuple[EnglishExpression, Use, str]]:
         phrase = sample.expression
         has_object = phrase.has_object(sample.contexts[0])
         shape = shapes(phrase).get(role)
@@ -115,18 +118,22 @@ class Pools:
             if example and example.build == sample.build and phrase.has_object(example.use) == has_object:
                 yield other, example.use, example.source
 
-    def _proposed(self, sample: Sample, role: str) -> Iterator[tuple[Expression, Use, str]]:
+    def _proposed(self, sample: Sample, role: str) -> Iterator[tuple[EnglishExpression, Use, str]]:
         if not self.masked_model:
             return
         for other in proposed(sample.expression, role, sample.shortest(TRIED), self.masked_model):
             if self.is_free(other):
-                form = other.FRAMES[0][1] if other.FRAMES else ""
+                form = other.CARRIERS[0][1] if other.CARRIERS else ""
                 yield other, Use(("", ""), (other.citation,), form=form), f"proposed by {self.masked_model}"
 
     def _pool(self, sample: Sample, role: str) -> tuple[list[Row], Counter[int]]:
         """Alternatives that keep the part `role` and fit every context, and how many each context refused."""
         phrase, contexts = sample.expression, sample.contexts
-        targets, pool, refused = {use.filler for use in contexts}, dict[Expression, Row](), Counter[int]()
+        targets, pool, refused = (
+            {use.filler for use in contexts},
+            dict[EnglishExpression, Row](),
+            Counter[int](),
+        )
         for other, found, source in chain(self._attested(sample, role), self._proposed(sample, role)):
             try:
                 use = phrase.place(found.sentence, role, found.spans, found.form)

@@ -12,11 +12,12 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 
-from ..datasets.types import TYPES
+from ..languages.en.types import TYPES
 from ..metrics import METRICS
-from ..storage.files import csv_text
+from ..storage.output import csv_text
 from .rows import CONFIG, LABELS, groups_of
 
 if TYPE_CHECKING:
@@ -31,7 +32,11 @@ HEADERS = {
     "n_pairs": "pairs",
     "versus_model": "other model",
     "versus_metric": "other metric",
-    "difference": r"difference in $\vert\rho\vert$",
+    "difference": "difference",
+    "versus_rho": r"the other’s $\rho$",
+    "n_shared": "n with surprisal",
+    "rho_shared": r"$\rho$ on those",
+    "rho_surprisal": r"surprisal’s $\rho$",
     "log_p": r"$\log p$",
     "log_m": r"$\log m$",
     "log_u": r"$\log U$",
@@ -62,7 +67,7 @@ HEADERS = {
 PER_GROUP = {"mean": "mean", "finite": "finite", "h": "$H(p)$", "s": r"$H_s^{\log}$", "ratio": "$H_u/H(p)$"}
 FORMATS = (
     dict.fromkeys(["synergy_share", "synergy_share_reverse", "base_share", "shrink"], "z.0%")
-    | dict.fromkeys(["n", "n_pairs", "contexts_needed", "rank_head", "rank_noun"], ".0f")
+    | dict.fromkeys(["n", "n_shared", "n_pairs", "contexts_needed", "rank_head", "rank_noun"], ".0f")
     | dict.fromkeys(["p", "beta_p", "p_clustered", "gamma_p", "probability"], ".2g")
     | {"contexts": ".4g"}
 )
@@ -74,7 +79,7 @@ LATEX = str.maketrans(
     | {"∞": r"$\infty$", "−": "$-$", "≥": r"$\geq$", "✓": r"$\surd$", "\u200b": r"\hspace{0pt}"}
 )
 TEXT_WIDTH, LETTER, GUTTER = 345, 4.4, 6  # points: an article's text, a letter at 8 pt, between columns
-WRAP = 20  # letters in a line of a cell
+WRAP, PAGE_LINES = 24, 48  # letters in a line of a cell, and lines in a part
 
 
 def text(value: object) -> str:
@@ -83,6 +88,11 @@ def text(value: object) -> str:
     escaped = re.sub(marks, lambda mark: f"&#{ord(mark[0])};", " ".join(str(value).split()))
     # JupyterLab looks for maths after it has decoded the entities.
     return f'<span class="mathjax_ignore">{escaped}</span>' if re.search(r"[$\\]", str(value)) else escaped
+
+
+def quoted(lines: str) -> str:
+    """A prompt as a block quotation, with its line breaks."""
+    return "> " + "  \n> ".join(text(line) or "&nbsp;" for line in lines.split("\n"))
 
 
 def number(value: float, sign: bool = False) -> str:
@@ -105,7 +115,9 @@ def level(rows: pd.DataFrame) -> str:
 
 def term(key: str) -> str:
     """A metric's symbol, linked to its definition."""
-    return f"[${METRICS[key].symbol}$]({METRICS[key].anchor.replace('#', '.ipynb#')})"
+    metric = METRICS[key]
+    symbol = metric.label if metric.symbol == rf"\text{{{metric.label}}}" else f"${metric.symbol}$"
+    return f"[{symbol}]({metric.anchor.replace('#', '.ipynb#')})" if metric.anchor else symbol
 
 
 def config_name(config: Any) -> str:
@@ -152,6 +164,9 @@ def _layout(
             return f"{PER_GROUP[stem]}, {escape(group)}"
         return HEADERS.get(column) or escape(column.replace("_", " "))
 
+    if "group" in frame and "versus" in frame and frame.versus.notna().all():
+        frame = frame.assign(group=frame.group + " − " + frame.versus).drop(columns="versus")
+        frame = frame.rename(columns={"group": "contrast"})
     labels = [c for c in LABELS if c in frame]
     names = [c for c in labels if frame[c].nunique() > 1] or labels[-1:]
     caption = " · ".join(filter(None, (cell for c in labels if c not in names for cell in cells(c)[:1])))
@@ -180,7 +195,7 @@ def _width(cell: str) -> int:
 
 
 def latex(frame: pd.DataFrame) -> str:
-    """A table no wider than an article's text. Cells wrap, and surplus columns go into a further part."""
+    """A table no wider than an article's text. Cells wrap, and surplus rows and columns go into further parts."""
 
     def escape(cell: str) -> str:
         return re.sub(r"[^\s\d-]{14}", "\\g<0>\u200b", " ".join(cell.split())).translate(LATEX)
@@ -188,14 +203,16 @@ def latex(frame: pd.DataFrame) -> str:
     def symbol(key: str) -> str:
         return f"${METRICS[key].symbol}$".replace(r"\text{", r"\textrm{")  # which needs no amsmath
 
-    caption, cells, numeric = _layout(frame, escape, symbol)
+    caption, cells, numeric = _layout(frame.drop(columns="significant", errors="ignore"), escape, symbol)
     words = [re.findall(r"\$.*?\$\S*|\S+", header) for header in cells.columns]
     letters = [max(map(_width, [*a, *b]), default=1) for a, b in zip(words, cells.T.to_numpy(), strict=True)]
     widths = [round(LETTER * (min(n, WRAP) + 1)) for n in letters]
-    kind = "longtable" if len(cells) * math.ceil(max(letters) / WRAP) > 36 else None  # lines on a page
+    is_interval = [header.endswith(" interval") for header in cells.columns]
     parts = [[0]]
     for index, width in enumerate(widths[1:], start=1):
-        if sum(widths[i] + GUTTER for i in parts[-1]) + width > TEXT_WIDTH:
+        if is_interval[index + 1 : index + 2] == [True]:  # An estimate and its interval stay together.
+            width += GUTTER + widths[index + 1]
+        if sum(widths[i] + GUTTER for i in parts[-1]) + width > TEXT_WIDTH and not is_interval[index]:
             parts.append([0])
         parts[-1].append(index)
     blocks = [caption] if caption else []
@@ -204,16 +221,22 @@ def latex(frame: pd.DataFrame) -> str:
         spec = "".join(
             rf">{{{s}\arraybackslash}}p{{{widths[i]}pt}}" for s, i in zip(sides, part, strict=True)
         )
-        style = cells.iloc[:, part].style.hide()
-        blocks.append(style.to_latex(column_format=f"@{{}}{spec}@{{}}", hrules=True, environment=kind))
+        lines = np.ceil(cells.iloc[:, part].map(_width).to_numpy(int).max(axis=1, initial=1) / WRAP)
+        for _, rows in cells.iloc[:, part].groupby((lines.cumsum() - 1) // PAGE_LINES):
+            head, *body = (" & ".join(row) + r" \\" for row in [rows.columns, *rows.to_numpy()])
+            ruled = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+            blocks.append(
+                "\n".join([rf"\begin{{tabular}}{{@{{}}{spec}@{{}}}}", *ruled, r"\end{tabular}", ""])
+            )
     opening = rf"{{\centering\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{GUTTER // 2}pt}}"
     body = "\\par\\medskip\n".join(blocks)
-    return f"% Needs \\usepackage{{array,booktabs,longtable}}\n{opening}\n{body}\\par}}\n"
+    return f"% Needs \\usepackage{{array,booktabs}}\n{opening}\n{body}\\par}}\n"
 
 
-def table_markdown(frame: pd.DataFrame, name: str, latex: str) -> str:
+def table_markdown(frame: pd.DataFrame, name: str, latex: str, about: str = "") -> str:
     """A table with links that download it."""
     caption, cells, numeric = _layout(frame, text, term)
+    caption = " ".join(filter(None, [about, caption and f"({caption})" if about else caption]))
     cells = cells.replace("✓", "<mark>✓</mark>") if "significant" in frame else cells  # shades the row
     rule = ["--:" if right else ":----" for right in numeric]  # Pandoc reads the dashes as widths
     rows = "\n".join(f"| {' | '.join(row)} |" for row in [cells.columns, rule, *cells.to_numpy()])
@@ -221,7 +244,7 @@ def table_markdown(frame: pd.DataFrame, name: str, latex: str) -> str:
     links = link(html.escape(f"{name}.csv"), quote(csv_text(frame)), "CSV")
     links += link(html.escape(f"{name}.tex"), quote(latex), "LaTeX")
     return (
-        f'<style>{asset("table.css")}</style>\n\n<div class="synergy-table">\n\n{caption}\n\n'
+        f'<style>{asset("table.css")}</style>\n\n<div class="synergy-table" data-name="{html.escape(name)}">\n\n{caption}\n\n'
         f'<div class="scroll" tabindex="0">\n\n{rows}\n\n</div>\n'
         f'<div class="content-visible" when-format="html"><div class="downloads">{links}</div></div>\n</div>'
     )
@@ -263,15 +286,23 @@ def verdict(markdown: str) -> None:
     publish(f'<div class="verdict">\n\n{markdown}\n\n</div>', markdown)
 
 
-def table(frame: pd.DataFrame, name: str = "table") -> None:
+def table(frame: pd.DataFrame, name: str = "table", caption: str = "") -> None:
     """Show a table with readable headers, and links that download it as `name`.csv and `name`.tex."""
     unnamed_rows = pd.api.types.is_integer_dtype(frame.index) and frame.index.name is None
     frame = frame.reset_index(drop=unnamed_rows).rename(columns=str)
     exported = {"name": name, "latex": latex(frame)}
-    publish(table_markdown(frame, **exported), frame.to_string(max_rows=60), **{EXPORT: exported})
+    publish(
+        table_markdown(frame, **exported, about=caption), frame.to_string(max_rows=60), **{EXPORT: exported}
+    )
 
 
-def show(figure: "Figure", name: str = "figure") -> None:
+def show(figure: "Figure", name: str = "figure", caption: str = "") -> None:
     """Show a plotly Figure, which the site and the export offer under `name`."""
     spec = json.loads(figure.to_json())
     publish(plot_html(spec, name), "<figure>", **{PLOTLY: spec, EXPORT: {"name": name}})
+    say(f'<div class="caption">\n\n{caption}\n\n</div>')
+
+
+def on_screen(markdown: str) -> str:
+    """Words that make no sense on paper."""
+    return f'<span class="on-screen">{markdown}</span>'

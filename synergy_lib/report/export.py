@@ -9,19 +9,22 @@ import yaml
 
 from ..storage.files import read_json
 from ..storage.publish import publish, refuse_taken
-from ..sweep.results import Results
 from . import display, site
 from .prepare import ORDER, OVERVIEW, prepare, write_notebook
+from .results import Results
 from .static import draw
 
 COLUMN, SCALE = 400, 0.8  # CSS pixels, shrunk to 240 pt with 8 pt labels
+TALLEST = 640  # 512 pt, which leaves room for a caption on an article's page
 ON_SCREEN_ONLY = ("explorer", "gallery-")
 
 
 def export(results: str | Path | None, out: Path, study: str | Path = ".") -> Path:
     """Write a sweep's figures, tables, methods, references, pinned params and whole report into `out`."""
     sweep = Results(results)
-    refuse_taken(Path(out), ["methods.md", "methods.tex", "references.bib", "report.pdf", "params.yml"])
+    refuse_taken(
+        Path(out), "export", ["methods.md", "methods.tex", "references.bib", "report.pdf", "params.yml"]
+    )
     with site.project(study) as root, tempfile.TemporaryDirectory() as scratch:
         stage = Path(scratch)
         prepare(root, sweep)
@@ -31,7 +34,7 @@ def export(results: str | Path | None, out: Path, study: str | Path = ".") -> Pa
         _save_report(root, pages, stage)
         params = yaml.safe_dump(sweep.pinned_params(), sort_keys=False, allow_unicode=True)
         (stage / "params.yml").write_text(params, encoding="utf-8")
-        publish(stage, Path(out))
+        publish(stage, Path(out), "export")
     return Path(out)
 
 
@@ -64,7 +67,7 @@ def _save_outputs(pages: dict[str, Any], stage: Path) -> None:
                     (stage / "methods.md").write_text("".join(data["text/markdown"]), encoding="utf-8")
                     site.quarto("pandoc", "methods.md", "--natbib", "-o", "methods.tex", cwd=stage)
                     site.quarto("pandoc", "methods.md", "-t", "markdown-smart", "-o", "methods.md", cwd=stage)
-    draw(figures, COLUMN, SCALE)
+    draw(figures, COLUMN, TALLEST, SCALE)
 
 
 def _save_report(root: Path, pages: dict[str, Any], stage: Path) -> None:

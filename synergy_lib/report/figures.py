@@ -1,11 +1,11 @@
-"""Every figure, as a plotly Figure that names its metric and its config. `named` draws one from a sweep."""
+"""Every figure, as a plotly Figure that names its metric and its config."""
 
 import html
 import re
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,6 @@ from ..errors import SynergyError
 from ..metrics import METRICS, SENSITIVITY
 from .display import interval, level, number, pool_names
 from .rows import CONFIG, estimates, groups_of, rows_for, varying
-
-if TYPE_CHECKING:
-    from ..sweep.results import Results
 
 INK, GREY, GRID, GREEN, PURPLE = "#22272e", "#8b939c", "#eceef1", "#009e73", "#b0609a"
 COLOURS = ["#d55e00", "#0072b2", GREEN, PURPLE, "#e69f00", "#56b4e9", INK]  # Okabe and Ito's, by group
@@ -32,6 +29,7 @@ AXIS: dict[str, Any] = {
 }
 AXIS["title"] = {"standoff": 8, "font": {"size": 13}}
 DASHED = {"type": "line", "line": {"color": GREY, "dash": "4px", "width": 1}}
+MOST_NAMED = 60
 STYLE = {
     "template": {},
     "xaxis": AXIS,
@@ -71,7 +69,7 @@ def _shared(rows: pd.DataFrame) -> dict[str, str]:
 def _names(rows: pd.DataFrame) -> list[str]:
     """A name for each row, from the config columns that tell the rows apart."""
     varied = [c for c in CONFIG if c in rows and rows[c].nunique() > 1]
-    return [" · ".join(row) for row in rows[varied].to_numpy()]
+    return [" · ".join(filter(None, row)) for row in rows[varied].to_numpy()]
 
 
 def _no_synergy(key: str) -> float | None:
@@ -130,41 +128,51 @@ def _whiskers(rows: pd.DataFrame, colour: str) -> dict[str, Any]:
     return lengths | {"width": 0, "thickness": 1.6, "color": colour}
 
 
-def _marks(rows: pd.DataFrame, at: pd.Series, axis: str = "x") -> list[go.Scatter]:
-    """`estimates` along an axis, in the colour of the group that they describe or are compared with.
+def _marks(rows: pd.DataFrame, at: pd.Series, axis: str = "x", series: Any = None) -> list[go.Scatter]:
+    """`estimates` along an axis, with a colour for each group that they describe, or else for each `series`.
 
     A gap's point is filled if its interval excludes 0.
     """
     facts = zip(_names(rows), rows.value, rows.low, rows.high, strict=True)
     hover = np.array([f"{plain(name)} {number(value)} {interval(*ends)}" for name, value, *ends in facts])
-    styles, traces = _styles(groups_of(rows)), []
-    for group, part in rows.groupby("versus" if "versus" in rows else "group", sort=False, dropna=False):
-        style: dict[str, Any] = {"symbol": ["circle" if abs(s) == 1 else "circle-open" for s in part.side]}
-        if "versus" not in rows:
-            style = styles[group]
-        elif len(styles) > 2:
-            style |= {"name": f"vs {plain(group)}", "color": styles[group]["color"]}
+    are_means, traces = "versus" not in rows, []
+    names = rows.group if are_means else pd.Series("" if series is None else series, rows.index)
+    styles = _styles(list(names.unique())) if are_means or names.nunique() > 1 else {}
+    for name, part in rows.groupby(names, sort=False):
+        style = styles.get(name, {})
+        if not are_means:
+            style = style | {"symbol": ["circle" if abs(side) == 1 else "circle-open" for side in part.side]}
         x, y = (part.value, at[part.index]) if axis == "x" else (at[part.index], part.value)
         traces.append(_points(x, y, hover[part.index].tolist(), **style))
         traces[-1][f"error_{axis}"] = _whiskers(part, style.get("color", INK))
     return traces
 
 
+def _series(rows: pd.DataFrame, line: Any) -> pd.Series:
+    """What tells apart the rows that share a line."""
+    named = rows.filter(CONFIG)
+    if "versus" in rows and rows.versus.count():
+        named = named.assign(contrast=rows.group + " − " + rows.versus)
+    varied = [column for column in named if named[column].groupby(line).nunique().max() > 1]
+    return pd.Series([" · ".join(row) for row in named[varied].to_numpy()], rows.index)
+
+
 def _forest(rows: pd.DataFrame, names: Iterable[str], title: str, axis: str, rule: Any = 0) -> go.Figure:
     """`estimates` on a line for each name. Those that share a name are spread around its line."""
     line, labels = pd.factorize(pd.Series(list(names)))
-    peers = rows.groupby(line).value
+    peers, series = rows.groupby(line).value, _series(rows, line)
     at = line + 0.7 * ((peers.cumcount() + 0.5) / peers.transform("size") - 0.5)
-    step = max(16 + 10 * peers.size().max(), 80 // len(labels))
-    return _listing(_marks(rows, at), [plain(name, 22) for name in labels], title, rows, axis, rule, step)
+    step = max(16 + 10 * peers.size().max(), (80 + 12 * series.nunique()) // len(labels))
+    marks = _marks(rows, at, series=series)
+    return _listing(marks, [plain(name, 22) for name in labels], title, rows, axis, rule, step)
 
 
 def _contrast(rows: pd.DataFrame, key: str) -> str:
     first, *others = groups_of(rows)
     if not others:
         return f"mean {_label(key)}"
-    other = others[0] if len(others) == 1 else "other group"
-    return f"gap in {_label(key)}, {level(rows)} interval<br>{plain(f'{first} − {other}', 32)}"
+    pair = "" if others[1:] else "<br>" + plain(f"{first} − {others[0]}", 32)
+    return f"gap in {_label(key)}, {level(rows)} interval{pair}"
 
 
 def forest(summary: pd.DataFrame, key: str) -> go.Figure:
@@ -187,6 +195,8 @@ def paired(summary: pd.DataFrame, key: str) -> go.Figure:
 
 def variants(summary: pd.DataFrame, key: str = "ratio_u_idiom") -> go.Figure:
     """The gap under each variant of the headline ratio, with a point per config and contrast."""
+    if key != "ratio_u_idiom":
+        raise SynergyError(f"Only ratio_u_idiom has variants, and {key!r} has none.")
     rows = estimates(summary[summary.metric.isin([key, *SENSITIVITY])]).dropna(subset="value")
     names = [METRICS[variant].label.partition(", ")[2] or "as defined" for variant in rows.metric]
     return _forest(rows, names, f"{METRICS[key].name}: variants", _contrast(rows, key))
@@ -210,7 +220,8 @@ def curve(summary: pd.DataFrame, key: str, numbers: dict[str, float], number_nam
     """Each contrast's gap against a number that each model has, such as its size."""
     rows = estimates(rows_for(summary, key))
     rows = rows.assign(x=rows.model.map(numbers)).dropna(subset="x").sort_values("x", ignore_index=True)
-    data = [t.update(mode="lines+markers", line_color=t.marker.color) for t in _marks(rows, rows.x, "y")]
+    marks = _marks(rows, rows.x, "y", _series(rows, rows.model))
+    data = [trace.update(mode="lines+markers", line_color=trace.marker.color) for trace in marks]
     scale = "log" if 0 < 20 * rows.x.min() < rows.x.max() else "linear"
     axes: dict[str, Any] = {
         "xaxis_title_text": plain(number_name),
@@ -309,6 +320,53 @@ def scatter(phrases: pd.DataFrame, x: str | pd.Series, y: str) -> go.Figure:
     )
 
 
+def overview(phrases: pd.DataFrame, x: str, y: str, models: dict[str, str]) -> go.Figure:
+    """Two metrics of every phrase, each under its own model. A phrase is named if its name has room."""
+    figure = scatter(phrases.drop(columns=CONFIG), x, y)
+    rows = phrases[np.isfinite(phrases[[x, y]]).all(axis=1)]
+    places = ((rows[[x, y]] - rows[[x, y]].min()) / np.ptp(rows[[x, y]], axis=0).clip(1e-9)).to_numpy()
+    taken, shown = places, []  # Each name stands to the right of its point, clear of all points and names.
+    for i in np.argsort(-places.sum(axis=1))[:MOST_NAMED]:
+        width = 0.011 * len(rows.phrase.iloc[i])
+        across, up = (taken - places[i]).T
+        if not ((across > 0) & (across < width) & (abs(up) < 0.045)).any() and len(rows.phrase.iloc[i]) < 30:
+            shown.append(i)
+            taken = np.vstack([taken, places[i] + np.outer(np.linspace(0.01, width, 6), [1, 0])])
+    names = rows.iloc[shown]
+    text = {
+        "text": "\u00a0\u00a0" + names.phrase.map(plain),
+        "textposition": "middle right",
+        "textfont_size": 10,
+    }
+    figure.add_scatter(
+        x=list(names[x]), y=list(names[y]), mode="text", hoverinfo="skip", showlegend=False, **text
+    )
+    titles = {
+        f"{a}axis_title_text": f"{_label(key)}, under {plain(models[key])}"
+        for a, key in zip("xy", (x, y), strict=True)
+    }
+    low, high = rows[x].min(), rows[x].max()
+    span = [low - 0.04 * (high - low), high + 0.2 * (high - low)]
+    return figure.update_layout(
+        title_text="<b>Every phrase</b>", margin_t=40, height=400, xaxis_range=span, **titles
+    )
+
+
+def layers(table: pd.DataFrame) -> go.Figure:
+    """How well a readout of each single layer predicts one column of ratings, for each model."""
+    data = []
+    for model, style in _styles(list(table.model.unique())).items():
+        rows = table[table.model == model]
+        hover = [f"layer {row.layer}: {number(row.rho)}" for row in rows.itertuples()]
+        trace = _points(rows.depth, rows.rho, hover, **style)
+        data.append(trace.update(mode="lines+markers", line_color=style["color"]))
+    axes: dict[str, Any] = {
+        "xaxis_title_text": "layer, as a share of the model’s depth",
+        "yaxis_title_text": "cross-validated ρ",
+    }
+    return _figure(data, f"Where {table.rating.iloc[0]} can be read", table, (None, 0), **axes)
+
+
 def confound(phrases: pd.DataFrame) -> go.Figure:
     """H_s^log against H(p) in one config, with a line for each group at their common slope."""
     x, y = "entropy_idiom", "h_s_log_idiom"
@@ -337,57 +395,3 @@ def profiles(contexts: pd.DataFrame) -> go.Figure:
     return _listing(
         data, labels, f"Profiles of “{contexts.phrase.iloc[0]}”", contexts, "log score (nats)", None
     )
-
-
-# Each figure's table, the columns of which it shows one value, and what draws it from rows and a metric.
-FIGURES: dict[str, tuple[str, list[str], Callable[..., go.Figure]]] = {
-    "gaps": ("summary", [], forest),
-    "means": ("summary", [], means),
-    "gap-by-model": ("summary", [], gap_by_model),
-    "paired": ("summary", [], paired),
-    "variants": ("summary", [], lambda rows, _: variants(rows)),
-    "curve": ("summary", CONFIG[1:], curve),
-    "comparisons": ("comparisons", CONFIG[1:], comparisons),
-    "phrases": ("phrases", CONFIG[1:], strip),
-    "ranking": ("phrases", CONFIG[1:], by_phrase),
-    "group-means": ("summary", CONFIG, means),
-    "scatter": ("phrases", CONFIG, lambda rows, key, x: scatter(rows, x, key)),
-    "ratings": ("phrases", CONFIG, lambda rows, key, rated: scatter(rows, rated, key)),
-    "confound": ("phrases", CONFIG, lambda rows, _: confound(rows)),
-    "correlations": ("ratings", [*CONFIG, "rating"], lambda rows, _: correlations(rows)),
-}
-
-
-def _choose(what: str, value: str | None, known: Iterable[str]) -> str:
-    """`value` if it is known, or the first that is known if there is no `value`."""
-    if not (known := list(known)) or value not in (None, *known):
-        given = what if value is None else f"{what} {value!r}"
-        raise SynergyError(
-            f"These results have no {given}." + (f" Use: {', '.join(known)}." if known else "")
-        )
-    return known[0] if value is None else value
-
-
-def named(results: "Results", name: str, metric: str | None = None, **options: str) -> go.Figure:
-    """One of `FIGURES`. `options` choose the model, mode, reduction and rating, and a scatter plot's `x`."""
-    source, single, draw = FIGURES[_choose("figure", name, FIGURES)]
-    rows, metrics, more = getattr(results, source), results.summary.metric.unique(), []
-    if unknown := options.keys() - {*CONFIG, "rating", "x"}:
-        raise SynergyError(
-            f"Unknown option {unknown.pop()!r}. Use metric, model, mode, reduction, rating or x."
-        )
-    if rows.empty or name in ("confound", "variants") and not results.has_sentences:
-        raise SynergyError(f"These results have no data for the figure {name!r}.")
-    for column in (c for c in [*CONFIG, "rating"] if c in rows and (c in options or c in single)):
-        rows = rows[rows[column] == _choose(column, options.get(column), rows[column].unique())]
-    if name == "ratings":
-        more = [results.rated[_choose("rating", options.get("rating"), results.rated)]]
-    elif name == "scatter":
-        usual = "entropy_idiom" if results.has_sentences else "s_topic"
-        more = [_choose("metric", options.get("x", usual), metrics)]
-    elif name == "curve":
-        _choose("model with a `number` in the params", None, results.numbers)
-        more = [results.numbers, results.number_name]
-    if name in ("gap-by-model", "curve", "comparisons"):
-        metrics = [key for key in metrics if "model" in METRICS[key].varies_with]
-    return draw(rows, _choose("metric", metric or results.headline, metrics), *more)

@@ -18,8 +18,8 @@ from ..storage.files import file_digest, read_json
 from ..storage.publish import publish
 from ..sweep import pairing
 from ..sweep.kernels import Kernel, in_kernels
-from ..sweep.results import Results
 from . import display, explorer
+from .results import Results
 
 OVERVIEW = "index.ipynb"  # beside _quarto.yml, where Quarto looks for a site's first page
 ORDER = ["plots", "tables", "controls", "ratings", "models", "magnitudes", "replication", "provenance"]
@@ -42,10 +42,11 @@ def prepare(root: Path, results: Results, always: bool = True) -> None:
             (files("plotly") / "package_data/plotly.min.js").read_bytes()
         )
         explorer.write_data(results, stage / "pages/phrases")
-        for path in filter(None, (results.notebook(script.stem) for script in root.glob("notebooks/0*.py"))):
-            _save_page(read_json(path), stage / "pages" / path.name, {"echo": True})
+        for script in root.glob("notebooks/0*.py"):
+            if path := results.notebook(script.stem):
+                _save_page(read_json(path), script, stage / "pages" / path.name, {"echo": True})
         _run_pages(root, results, stage)
-        publish(stage, root, earlier=root / "_site.earlier")
+        publish(stage, root, "pages", earlier=root / "_site.earlier")
 
 
 def _run_pages(root: Path, results: Results, stage: Path) -> None:
@@ -59,7 +60,7 @@ def _run_pages(root: Path, results: Results, stage: Path) -> None:
             kernel.execute(source.read_text(encoding="utf-8-sig"), path, parameters, echo=False)
         except SynergyError as error:
             raise SynergyError(f"{source.relative_to(root)} failed: {error}") from None
-        _save_page(read_json(path), path, {"echo": False} | options)
+        _save_page(read_json(path), source, path, {"echo": False} | options)
 
     jobs = []
     for source in sorted(root.glob("site/[!_]*.py")):
@@ -74,7 +75,18 @@ def _run_pages(root: Path, results: Results, stage: Path) -> None:
     in_kernels(jobs, min(os.cpu_count() or 1, 2), root / "site", env)
 
 
-def _save_page(executed: dict[str, Any], path: Path, options: dict[str, Any]) -> None:
+def _with_pasted_images(source: str, script: Path) -> str:
+    """A script cannot hold a pasted image, so it is taken from the same cell of the script's twin."""
+    twin = script.with_suffix(".ipynb")
+    cells = read_json(twin)["cells"] if "attachment:" in source and twin.exists() else []
+    cells.sort(key=lambda cell: "".join(cell["source"]).strip() != source.strip())
+    for name, kinds in (pasted for cell in cells for pasted in cell.get("attachments", {}).items()):
+        kind, data = next(iter(kinds.items()))
+        source = source.replace(f"attachment:{name}", f"data:{kind};base64,{''.join(''.join(data).split())}")
+    return source
+
+
+def _save_page(executed: dict[str, Any], script: Path, path: Path, options: dict[str, Any]) -> None:
     """Keep what a reader needs, under Quarto's `options`. A notebook that exits early makes no page."""
     cells = []
     for cell in executed["cells"]:
@@ -86,6 +98,10 @@ def _save_page(executed: dict[str, Any], path: Path, options: dict[str, Any]) ->
             cell["metadata"].pop("papermill", None)
             cell["metadata"].pop("execution", None)
             outputs[:] = [_offline(output) for output in outputs if output.get("name") != "stderr"]
+            if cell["cell_type"] == "markdown":
+                cell["source"] = _with_pasted_images("".join(cell["source"]), script).splitlines(
+                    keepends=True
+                )
             cells.append(cell)
     write_notebook(path, options, cells)
 

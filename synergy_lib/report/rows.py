@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .. import metrics
-from ..contrasts import ROUNDING
-from ..errors import SynergyError
+from ..errors import SynergyError, some
+from ..intervals import ROUNDING
 
 CONFIG = list(metrics.CONFIG)
 LABELS = [
@@ -16,6 +16,7 @@ LABELS = [
     "versus_model",
     *CONFIG[1:],
     "rating",
+    "contrast",
     "group",
     "versus",
     "phrase",
@@ -51,21 +52,18 @@ def estimates(rows: pd.DataFrame, value: str = "delta", stem: str = "ci") -> pd.
 
 
 def gaps(summary: pd.DataFrame, key: str | Sequence[str], extra: Sequence[str] = ()) -> pd.DataFrame:
-    """The table of one metric or several: each group's mean, then each gap or a lone group's interval."""
+    """The table of one metric or several: each gap or a lone group's interval first, and then the means."""
     rows = rows_for(summary, key) if isinstance(key, str) else summary[summary.metric.isin(key)]
     groups, columns = groups_of(summary), ["metric", *CONFIG]
-    if len(groups) > 2:  # each row shows only the group that it compares the first with
-        for kind in ("mean", "finite", "n"):
-            rows = rows.assign(
-                **{f"{kind}_versus": [row[f"{kind}_{row.versus}"] for _, row in rows.iterrows()]}
-            )
-        groups, columns = [groups[0], "versus"], [*columns, "versus"]
     lost = any((rows[f"finite_{g}"] < rows[f"n_{g}"]).any() for g in groups)
-    for group in groups:
-        columns += [f"mean_{group}", f"finite_{group}", f"n_{group}"] if lost else [f"mean_{group}"]
+    counts = [f"{kind}_{group}" for group in groups for kind in ("finite", "n") if lost]
+    means = [f"mean_{group}" for group in groups]
     if len(groups) == 1:
-        return rows.filter([*columns, f"{groups[0]}_low", f"{groups[0]}_high"])
-    return rows.filter([*columns, "delta", "ci_low", "ci_high", "level", "significant", *extra])
+        return rows.filter([*columns, *means, f"{groups[0]}_low", f"{groups[0]}_high", *counts])
+    columns += ["group", "versus"] if groups[2:] else []
+    return rows.filter(
+        [*columns, "delta", "ci_low", "ci_high", "level", "significant", *means, *extra, *counts]
+    )
 
 
 def of_phrase(frame: pd.DataFrame, phrase: str) -> pd.DataFrame:
@@ -73,6 +71,6 @@ def of_phrase(frame: pd.DataFrame, phrase: str) -> pd.DataFrame:
     found = frame.expression[frame.phrase.str.casefold() == phrase.casefold()]
     if found.empty:
         raise SynergyError(
-            f"This study has no phrase {phrase!r}. It has: {', '.join(frame.phrase.unique())}."
+            f"This study has no phrase {phrase!r}. It has {some(list(frame.phrase.unique()))}."
         )
     return frame[frame.expression == found.iloc[0]]

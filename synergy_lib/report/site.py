@@ -1,4 +1,4 @@
-"""Render a sweep with Quarto. It builds in `_site.build/`, and only a whole site is copied to `_site/`."""
+"""Render a sweep with Quarto. It builds in a scratch folder, and only a whole site is copied to `_site/`."""
 
 import os
 import re
@@ -14,9 +14,10 @@ from filelock import FileLock
 
 from ..errors import SynergyError
 from ..storage.places import study_around
-from ..storage.publish import LEDGER, publish
+from ..storage.publish import ledger, publish
 
-BUILD = "_site.build"
+BUILD = ".quarto/site"  # which Quarto empties, so nothing of the user's must be there
+OTHER_FORMATS = "_site.build"
 # A browser refuses modules to a page opened from a disk. We use nothing that Quarto's provide.
 MODULES = re.compile(rb'<script src="[./]*site_libs/[^"]*" type="module"></script>')
 
@@ -38,7 +39,12 @@ def quarto(*arguments: str, cwd: Path, **env: str) -> str:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     env = os.environ | env | {"PATH": path, "NO_COLOR": "1"}
     run = subprocess.run(
-        ["quarto", *arguments], cwd=cwd, env=env, capture_output=True, encoding="utf-8", errors="replace"
+        [str(shutil.which("quarto")), *arguments],
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
     )
     if run.returncode:
         raise SynergyError(f"Quarto failed:\n{run.stderr.partition('Stack trace')[0][-2000:].strip()}")
@@ -62,7 +68,7 @@ def project(folder: str | Path) -> Iterator[Path]:
 
 def render(study: str | Path, results: str | Path | None = None) -> Path:
     """Build the site of a results folder, by default the study's last sweep. Returns the site's folder."""
-    from ..sweep.results import Results, latest
+    from .results import Results, latest
 
     home = study_around(Path(study).absolute()) or Path(study).absolute()
     folder = (Results(results) if results else latest(home)).folder
@@ -78,8 +84,8 @@ def step(name: str) -> None:
     root, whole = Path.cwd(), "QUARTO_PROJECT_RENDER_ALL" in os.environ
     rendered = set(map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines()))
     if name == "prepare":
-        from ..sweep.results import Results
         from .prepare import prepare
+        from .results import Results
 
         prepare(root, Results(), always=whole)
     elif name == "draw":
@@ -91,17 +97,21 @@ def step(name: str) -> None:
             page.unlink()
         _publish(root / BUILD, root / "_site")
         print("Site: _site/index.html")
+    elif names := [path.relative_to(BUILD).as_posix() for path in rendered if path.suffix != ".html"]:
+        earlier = [name for name in ledger(root / OTHER_FORMATS, "pdf") if Path(BUILD, name).is_file()]
+        publish(root / BUILD, root / OTHER_FORMATS, "pdf", names={*names, *earlier})
+        print(f"Copied to {OTHER_FORMATS}/")
 
 
 def _publish(built: Path, site: Path) -> None:
     for page in built.rglob("*.html"):
         page.write_bytes(MODULES.sub(b"", page.read_bytes()))
-    publish(built, site, inherited=_unlisted(site))
+    publish(built, site, "site", inherited=_unlisted(site))
 
 
 def _unlisted(site: Path) -> list[str]:
     """The files of a site that we wrote before sites had a ledger."""
-    if (site / LEDGER).exists() or not (site / "assets/site.js").is_file():
+    if ledger(site, "site") or not (site / "assets/site.js").is_file():
         return []
     pages = [page for page in site.glob("*.html") if b'src="assets/site.js"' in page.read_bytes()]
     patterns = ["site_libs/**/*.*", "phrases/[0-9]*-[0-9]*.js", "assets/site.*", "assets/explorer.*"]

@@ -10,11 +10,31 @@ from kaleido.errors import ChromeNotFoundError
 
 from ..errors import SynergyError
 
+MARGINS, SMALLEST = 150, 5  # pixels around a figure's rows, and of the smallest name
 
-def draw(figures: dict[Path, dict[str, Any]], width: int, scale: float = 1) -> None:
+
+def _fitted(figure: dict[str, Any], tallest: int) -> dict[str, Any]:
+    """A figure no taller than this. Its rows' names shrink with it, and go when they could not be read."""
+    height = figure.get("layout", {}).get("height", 0)
+    if height <= tallest:
+        return figure
+    size = min(12, 17 * (tallest - MARGINS) / (height - MARGINS))
+    data = []
+    for trace in figure["data"]:
+        if trace.get("mode") != "text":
+            data.append(trace | {"marker": trace.get("marker", {}) | {"size": max(2, min(8, size / 2))}})
+        elif size >= SMALLEST:
+            data.append(trace | {"textfont": {"size": size}})
+    layout = figure["layout"] | {"height": tallest}
+    if len(data) < len(figure["data"]):
+        layout["margin"] = layout.get("margin", {}) | {"l": 10}
+    return {"data": data, "layout": layout}
+
+
+def draw(figures: dict[Path, dict[str, Any]], width: int, tallest: int = 960, scale: float = 1) -> None:
     """Lay each figure out `width` CSS pixels wide, and save it at `scale` in the format of its path."""
     jobs = [
-        {"fig": figure, "path": path, "opts": {"width": width, "scale": scale}}
+        {"fig": _fitted(figure, tallest), "path": path, "opts": {"width": width, "scale": scale}}
         for path, figure in figures.items()
     ]
     try:

@@ -3,7 +3,10 @@
 "Clearly" always means that an interval excludes 0, and the counts in a claim add up to its rows.
 """
 
-from collections.abc import Iterator
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,12 +19,13 @@ from .display import config_name, interval, number, term, text
 from .rows import CONFIG, estimates, groups_of, rows_for
 
 if TYPE_CHECKING:
-    from ..sweep.results import Results
+    from .results import Results
 
 HEADLINE = "ratio_u_idiom"
 HIGHER = {1: "higher", -1: "lower", 0: "different"}
 STRONGER = {1: "stronger", -1: "weaker", 0: "different"}
 OPEN = "An interval that includes 0 leaves a difference open; it does not rule one out."
+STRENGTHS = (0.3, 0.6)  # of ρ, from which it is called moderate and strong
 SIGNED = {1: "above 0", -1: "below 0", 0: "different from 0"}
 
 
@@ -32,12 +36,15 @@ def span(values: pd.Series, percent: bool = False, sign: bool = True) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def _count(count: int, rows: pd.DataFrame, negated: bool = False) -> str:
     """' in 3 of 4 configs', or nothing if there is only one row."""
     if len(rows) == 1:
         return ""
-    varied = [c for c in CONFIG if c in rows and rows[c].nunique() > 1]
-    unit = "config" if "reduction" in rows else varied[0] if len(varied) == 1 else "model–mode pair"
+    unit = "config" if "reduction" in rows else "mode"
     if "model" in rows and (rows.model == "pooled").all():
         unit = "fit"
     if count < len(rows):
@@ -47,17 +54,28 @@ def _count(count: int, rows: pd.DataFrame, negated: bool = False) -> str:
     return f" in both {unit}s" if count == 2 else f" in all {count} {unit}s"
 
 
+def _where(holds: pd.Series, rows: pd.DataFrame, negated: bool = False) -> str:
+    """In which of the rows something holds. Several models are named."""
+    if "model" not in rows or rows.model.nunique() == 1:
+        return _count(holds.sum(), rows, negated)
+    by_count = defaultdict(list)
+    for model, own in rows.groupby("model", sort=False):
+        if count := holds[own.index].sum():
+            by_count[_count(count, own, negated)].append(text(model))
+    return " and".join(f"{count} under {listed(models)}" for count, models in by_count.items())
+
+
 def _claim(rows: pd.DataFrame, subject: str, words: dict[int, str] = HIGHER, few: str = "phrases") -> str:
     """A sentence on where the intervals of some `estimates` lie."""
     if rows.side.isna().all():
-        return f"There are too few usable {few} to tell whether {subject} is {words[1]} or {words[-1]}."
+        return f"There are too few usable {few} to tell whether {subject} is {words[0]}."
     findings = []
     for side, word in words.items():
-        if count := (rows.side == side).sum():
-            findings.append(f"{'' if side else 'not '}clearly {word}{_count(count, rows, not side)}")
-    if count := rows.side.isna().sum():
-        findings.append(f"untested{_count(count, rows)}")
-    return f"{subject[0].upper()}{subject[1:]} is {' and '.join(findings)}."
+        if (holds := rows.side == side).any():
+            findings.append(f"{'' if side else 'not '}clearly {word}{_where(holds, rows, not side)}")
+    if rows.side.isna().any():
+        findings.append(f"untested{_where(rows.side.isna(), rows)}")
+    return f"{subject[0].upper()}{subject[1:]} is {', and '.join(findings)}."
 
 
 def _size(rows: pd.DataFrame, name: str, sign: bool = True) -> str:
@@ -77,25 +95,23 @@ def _contrasts(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def correction(summary: pd.DataFrame) -> str:
     """How the intervals allow for the number of contrasts, or '' if there is only one."""
-    if (count := summary.versus.nunique()) < 2:
+    if (count := summary.groupby(["group", "versus"]).ngroups) < 2:
         return ""
     return (
-        f"As *{text(summary.group.iloc[0])}* is compared with {count} groups, each gap has a "
-        f"{display.level(summary)} interval, so that they hold together at 95% (Bonferroni’s correction)."
+        f"As {count} pairs of groups are compared, each gap has a {display.level(summary)} interval, so that "
+        "they hold together at 95% (Bonferroni’s correction)."
     )
 
 
 def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
-    """Whether the first group differs from each other in one metric. A lone group is described."""
-    rows, direction = estimates(rows_for(summary, key)), METRICS[key].direction
+    """Whether each two groups differ in one metric. A lone group is described."""
+    rows = estimates(rows_for(summary, key))
     paragraphs: list[str] = []
     for contrast, part in _contrasts(rows):
         words = f"**{_claim(part, f'the mean {term(key)} {contrast}')}**{_size(part, 'The gap')}"
         signs = np.sign(part.value.round(12))
         if len(part) > 1 and (part.side == 0).any() and abs(signs.sum()) == len(part):
-            words += f" It is {'positive' if signs.sum() > 0 else 'negative'}{_count(len(part), part)}."
-        if (part.side * direction < 0).any():
-            words += f" A {HIGHER[-direction]} mean is the reverse of what more synergy would give."
+            words += f" Its estimate is {'positive' if signs.sum() > 0 else 'negative'} throughout."
         if (part.side == 0).any() and OPEN not in "".join(paragraphs):
             words += f" {OPEN}"
         paragraphs.append(words)
@@ -105,16 +121,27 @@ def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
     return "\n\n".join([*paragraphs, correction(rows)]).strip()
 
 
+def plainly(summary: pd.DataFrame, key: str, what: str) -> str:
+    """A sentence for each contrast, in which the metric is called `what`. A lone group gets its mean."""
+    rows, sentences = estimates(rows_for(summary, key)).dropna(subset="value"), []
+    for (group, versus), part in rows.groupby(["group", "versus"], sort=False, dropna=False):
+        under = f" under {text(part.model.iloc[0])}" if part.model.nunique() == 1 else ""
+        if pd.isna(versus):
+            sentences.append(_size(part, f"The mean {what} of *{text(group)}*{under}", sign=False).strip())
+        else:
+            words = {
+                side: f"{word} for *{text(group)}* {'than for' if side else 'and'} *{text(versus)}*"
+                for side, word in HIGHER.items()
+            }
+            sentences.append(_claim(part, f"{what}{under}", words))
+    return " ".join(sentences)
+
+
 def headline(results: "Results") -> str:
     """The main results as plain text, a line each."""
-    lines = []
-    for key in dict.fromkeys([results.headline, "opacity"]):
-        rows = estimates(rows_for(results.summary, key)).dropna(subset="value")
-        for (group, versus), part in rows.groupby(["group", "versus"], sort=False, dropna=False):
-            mean = f"mean {METRICS[key].name.lower()} of {group}"
-            alone = _size(part, f"The {mean}", sign=False).strip().replace("`", "")
-            lines.append(alone if pd.isna(versus) else _claim(part, f"the {mean}, compared with {versus},"))
-    return "\n".join(lines)
+    keys = dict.fromkeys([results.headline, "opacity"])
+    lines = [plainly(results.summary, key, METRICS[key].name.lower()) for key in keys]
+    return html.unescape(re.sub(r"[*`]|</?span[^>]*>", "", "\n".join(filter(None, lines))))
 
 
 def level(summary: pd.DataFrame, key: str) -> str:
@@ -136,6 +163,8 @@ def paired(summary: pd.DataFrame, key: str = HEADLINE) -> str:
 
 
 def _decomposition(fit: pd.Series) -> str:
+    if not fit.get("ratio_differs", fit.side != 0):
+        return f"Under {config_name(fit)}, the ratio has no clear gap, so there is none to apportion."
     if np.isnan(fit.synergy_share):
         return "ΔR, the gap between the groups’ ratios of means, is 0, so there is nothing to split."
     shares = pd.Series([fit.synergy_share, fit.synergy_share_reverse]).round(2)
@@ -183,7 +212,9 @@ def context(summary: pd.DataFrame) -> str:
 def sensitivity(summary: pd.DataFrame) -> str:
     """Whether any variant of the headline ratio moves a gap's interval to another side of 0."""
     rows = estimates(summary.dropna(subset="ci_low"))
-    both = rows[rows.metric.isin(SENSITIVITY)].merge(rows[rows.metric == HEADLINE], on=[*CONFIG, "versus"])
+    both = rows[rows.metric.isin(SENSITIVITY)].merge(
+        rows[rows.metric == HEADLINE], on=[*CONFIG, "group", "versus"]
+    )
     if both.empty:
         return "**No gap has an interval,** so the variants cannot change a conclusion."
     changed = both.metric_x[both.side_x != both.side_y].value_counts(sort=False)
@@ -202,7 +233,7 @@ def reliability(table: pd.DataFrame) -> str:
     paragraphs = []
     for group, rows in table.groupby("group", sort=False):
         subject, good = f"The reliability of the ranking within *{text(group)}*", rows.reliability >= RELIABLE
-        claim = f"reaches {RELIABLE}{_count(good.sum(), rows)}" if good.any() else f"is below {RELIABLE}"
+        claim = f"reaches {RELIABLE}{_where(good, rows)}" if good.any() else f"is below {RELIABLE}"
         words = f"**{subject} {claim}.** It is {span(rows.reliability, sign=False)}."
         if rows.reliability.isna().all():
             words = f"**{subject} is unknown:** it takes two or more phrases, contexts and values."
@@ -214,18 +245,31 @@ def reliability(table: pd.DataFrame) -> str:
     return "\n\n".join(paragraphs)
 
 
+def agreement(table: pd.DataFrame, key: str) -> str:
+    """Whether a metric agrees with one column of ratings. Which way their scale runs is the user's to know."""
+    rows, rating = estimates(rows_for(table, key), "rho", "ci"), f"*{text(table.rating.iloc[0])}*"
+    clear = rows[rows.side.abs() == 1]
+    if clear.empty or clear.side.nunique() > 1:
+        return f"**{_claim(rows, f'the correlation of {term(key)} with {rating}', SIGNED)}**{_size(rows, 'Spearman’s ρ')}"
+    strength = ("weakly", "moderately", "strongly")[np.digitize(clear.value.abs().min(), STRENGTHS)]
+    where = _where(rows.side.abs() == 1, rows)
+    return (
+        f"**Yes: {term(key)} goes {strength} with {rating}{where}.**{_size(rows, 'Spearman’s ρ')} The higher a "
+        f"phrase’s {term(key)}, the {HIGHER[clear.side.iloc[0]]} people rate it. The sign says only which way "
+        "their scale runs."
+    )
+
+
 def ratings(table: pd.DataFrame, key: str) -> str:
-    """Whether a metric rises or falls with each column of ratings, and whether it adds to surprisal."""
+    """The same for each column of ratings, and whether the metric adds to surprisal."""
     paragraphs = []
-    for rating, part in table.groupby("rating", sort=False):
-        rows, held = estimates(rows_for(part, key), "rho", "ci"), rows_for(part, key, "surprisal")
-        claim = _claim(rows, f"the correlation of {term(key)} with *{text(rating)}*", SIGNED)
-        words = f"**{claim}**{_size(rows, 'Spearman’s ρ')}"
+    for _, part in table.groupby("rating", sort=False):
+        words, held = agreement(part, key), rows_for(part, key, "surprisal")
         if held.rho_partial.count():
             partial = estimates(held, "rho_partial", "partial")
             ahead = estimates(held, "advantage", "advantage")
-            words += f" {_claim(partial, 'with surprisal held equal, it', SIGNED)}{_size(partial, 'That ρ')}"
-            words += f" {_claim(ahead, 'beside surprisal’s own, it', STRONGER)}"
+            words += f" {_claim(partial, 'with surprisal held equal, ρ', SIGNED)}{_size(partial, 'It then')}"
+            words += f" {_claim(ahead, 'beside surprisal’s own, its agreement', STRONGER)}"
             words += _size(ahead, "The difference")
         paragraphs.append(words)
     return "\n\n".join(paragraphs)

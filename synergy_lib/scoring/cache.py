@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import feather
 
 from ..storage.files import atomic
+from ..storage.memo import if_writable
 
 SAVE_SECONDS, SAVE_ROWS = 10, 10_000
 SMALL_BYTES = 1 << 20
@@ -19,7 +21,10 @@ MOST_SMALL_FILES = 64
 def fetch(folder: Path | None, schema: pa.Schema, keys: list[str], compute: Callable) -> pa.Table:
     """The row of each key. Those that `folder` lacks come from the generator `compute(missing keys)`."""
     wanted = pa.array(keys, pa.string())
-    found = [schema.empty_table(), *(part.filter(pc.is_in(part["key"], wanted)) for part in read(folder))]
+    found = [
+        schema.empty_table(),
+        *(part.filter(pc.is_in(part["key"], wanted)) for part in read(folder, wanted)),
+    ]
     missing = wanted.filter(pc.invert(pc.is_in(wanted, pa.concat_tables(found)["key"])))
     if len(missing):
         found += _saving(folder, schema, compute(missing.unique().to_pylist()))
@@ -36,7 +41,8 @@ def _saving(folder: Path | None, schema: pa.Schema, source: Generator) -> list[p
             tables.append(pa.table(list(zip(*rows, strict=True)), schema=schema))
             rows.clear()
             if folder:
-                add(folder, tables[-1])
+                with if_writable():
+                    add(folder, tables[-1])
 
     with closing(source):
         try:
@@ -50,13 +56,14 @@ def _saving(folder: Path | None, schema: pa.Schema, source: Generator) -> list[p
     return tables
 
 
-def read(folder: Path | None) -> Iterator[pa.Table]:
-    """Every intact segment in `folder`, one at a time."""
+def read(folder: Path | None, wanted: pa.Array | None = None) -> Iterator[pa.Table]:
+    """Every intact segment in `folder`, or those that hold a `wanted` key, one at a time."""
     seen: set[Path] = set()
     # Listing again finds the file into which another process has just merged those that vanished.
     while folder and (paths := sorted(set(folder.glob("*.arrow")) - seen)):
         seen.update(paths)
-        yield from (table for path in paths if (table := _intact(path)) is not None)
+        useful = (path for path in paths if wanted is None or _holds(path, wanted))
+        yield from (table for path in useful if (table := _intact(path)) is not None)
 
 
 def add(folder: Path, table: pa.Table) -> None:
@@ -72,13 +79,26 @@ def add(folder: Path, table: pa.Table) -> None:
 
 def _write(folder: Path, table: pa.Table) -> Path:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table.combine_chunks())
+    feather.write_feather(table.combine_chunks(), sink, compression="uncompressed")
     data = sink.getvalue()
-    path = folder / f"{hashlib.sha256(data).hexdigest()}.arrow"
+    path = folder / f"{_checksum(data)}.arrow"
     with atomic(path) as scratch:
         scratch.write_bytes(data)
     return path
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _holds(path: Path, wanted: pa.Array) -> bool:
+    """Only the keys are read, so that a large cache does not slow down a small question."""
+    try:
+        keys = feather.read_table(path, ["key"], use_threads=False)["key"]
+        keys.validate(full=True)
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        return False
+    return pc.any(pc.is_in(wanted, keys)).as_py()
 
 
 def _intact(path: Path) -> pa.Table | None:
@@ -86,7 +106,7 @@ def _intact(path: Path) -> pa.Table | None:
         data = path.read_bytes()
     except OSError:
         return None
-    return pa.ipc.open_stream(data).read_all() if hashlib.sha256(data).hexdigest() == path.stem else None
+    return pa.ipc.open_file(data).read_all() if _checksum(data) == path.stem else None
 
 
 def _is_small(path: Path) -> bool:

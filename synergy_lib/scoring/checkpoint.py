@@ -14,15 +14,15 @@ from ..errors import SynergyError
 from ..storage.files import digest, file_digest, read_json
 from ..storage.memo import remembered
 
-FORMAT = 2  # raise it when a change in this package changes scores or how they are stored
+FORMAT = 3  # raise it when a change in this package changes scores or how they are stored
 END_OF_TEXT = "<|endoftext|>"
 SETTLE_SECONDS = 2
 # A class loads without the network once one of these files is on disk.
 FILES = {
     "AutoConfig": ("config.json",),
     "AutoTokenizer": ("tokenizer.json", "*.model", "merges.txt", "vocab.txt"),
-    "AutoModelForCausalLM": ("*.safetensors", "pytorch_model*.bin"),
 }
+WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
 # Hugging Face's libraries import tqdm.auto, which asks for ipywidgets in a notebook but works without.
 warnings.filterwarnings("ignore", "IProgress not found")
@@ -68,14 +68,21 @@ class Checkpoint:
 
         options["trust_remote_code"] = self.trust_remote_code
         options["revision"] = None if self.local else self.revision
+        if auto_class not in FILES:  # on CUDA, transformers may otherwise fetch and run code from the hub
+            options["use_kernels"] = False
         read = partial(getattr(transformers, auto_class).from_pretrained, self.id, **options)
+        hook = transformers.logging.set_tqdm_hook(
+            lambda bar, given, how: bar(*given, **how | {"disable": True})
+        )
         try:
-            if not self.local and self.files(*FILES[auto_class]):
+            if not self.local and self.files(*FILES.get(auto_class, WEIGHTS)):
                 with suppress(OSError):  # a download that was cut short goes on below
                     return read(local_files_only=True)
             return read()
         except Exception as error:  # each file format has its own exception for a damaged file
             raise SynergyError(f"Model {self.id!r} cannot be loaded: {error}") from error
+        finally:
+            transformers.logging.set_tqdm_hook(hook)
 
 
 def resolve(model: str, revision: str | None, trust_remote_code: bool, cache: bool) -> Checkpoint:
@@ -162,12 +169,12 @@ def tokenizer(checkpoint: Checkpoint) -> Any:
 
 
 def conventions(checkpoint: Checkpoint) -> dict[str, Any]:
-    """Refuse a model that is not causal. Of any other, give its `window` in tokens, and these token ids:
+    """Refuse a model that is not causal. Of any other, give its `window`, its `depth` and these token ids:
 
     `added`, which its tokenizer puts before a text; `bos`, for when a BOS is forced; and `opener`, which
     goes before a sentence that has no BOS and whose first token must be scored.
     """
-    if not checkpoint.local and not checkpoint.files(*FILES["AutoModelForCausalLM"]):
+    if not checkpoint.local and not checkpoint.files(*WEIGHTS):
         _check_weights(checkpoint)
     from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
@@ -193,12 +200,20 @@ def conventions(checkpoint: Checkpoint) -> dict[str, Any]:
         added = added or bos
     # A chat model's EOS ends a turn, whereas the documents it was trained on follow END_OF_TEXT.
     end = tokens.get_added_vocab().get(END_OF_TEXT, tokens.eos_token_id)
-    ends = [] if end is None else [end]
     text = config.get_text_config()
-    window = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", None)
+    # Some tokenizers have gained a token that their weights lack.
+    ends, bos = ([i] if i is not None and i < text.vocab_size else [] for i in (end, *(bos or [None])))
     return {
-        "window": window if window and window > 0 else None,
+        "window": window_of(config),
+        "depth": getattr(text, "num_hidden_layers", None),
         "added": added,
         "bos": added or bos or ends,
         "opener": ends if added else ends or bos,
     }
+
+
+def window_of(config: Any) -> int | None:
+    """The most tokens that a model can read at once, if it has a limit."""
+    text = config.get_text_config()
+    window = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", None)
+    return window if window and window > 0 else None

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from ..errors import SynergyError
 from . import sending
 from .checkpoint import Checkpoint
-from .packing import Readout, Request, Scored, Tokens, fitting
+from .packing import Output, Request, Scored, Tokens, fitting
 
 try:
     import distributed
@@ -40,14 +40,14 @@ class Cluster:
     def place(self) -> str:
         return f"the workers of {self.address}"
 
-    def run(self, requests: Sequence[Request], readout: Readout) -> Generator[Scored, None, None]:
+    def run(self, requests: Sequence[Request], output: Output) -> Generator[Scored, None, None]:
         """Answer shards of sorted requests, so that those with a shared prefix stay together."""
         order = sorted(range(len(requests)), key=requests.__getitem__)
         ordered = [requests[i] for i in order]
         starts = [0]
         while starts[-1] < len(ordered):
             starts.append(fitting(ordered, starts[-1], SHARD_NODES))
-        jobs = [partial(_run, ordered[start:stop], readout) for start, stop in pairwise(starts)]
+        jobs = [partial(_run, ordered[start:stop], output) for start, stop in pairwise(starts)]
         with closing(self._map(jobs)) as results:
             for number, batches in results:
                 for batch in batches:
@@ -99,5 +99,5 @@ class Cluster:
         return job(load(checkpoint, self.dtype, self.device or ("cuda" if has_gpu else None), self.cache))
 
 
-def _run(requests: Sequence[Request], readout: Readout, engine: Any) -> list[Scored]:
-    return list(engine.run(requests, readout))
+def _run(requests: Sequence[Request], output: Output, engine: Any) -> list[Scored]:
+    return list(engine.run(requests, output))

@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from ..errors import SynergyError
-from ..storage.files import digest, write_text
-from ..storage.memo import cache_folder
+from ..storage.files import write_text
+from ..storage.memo import cache_folder, if_writable, short
 from . import arithmetic, forward, guard, precision
-from .checkpoint import Checkpoint
-from .packing import Readout, Request, Scored, Tokens, fitting
+from .checkpoint import Checkpoint, window_of
+from .packing import Output, Request, Scored, Tokens, fitting
 
 CPU_TOKENS, GPU_TOKENS = 1024, 4096
 # Tokens x parameters in a CPU batch: a large model must still finish one, and so save it, in seconds.
@@ -45,7 +45,7 @@ class Engine:
     def place(self) -> str:
         return "+".join(sorted({str(x.device) for x in self.model.parameters() if not x.is_meta}))
 
-    def run(self, requests: Sequence[Request], readout: Readout) -> Iterator[Scored]:
+    def run(self, requests: Sequence[Request], output: Output) -> Iterator[Scored]:
         """Answer the requests, a batch at a time and in any order."""
         if max(max(request.tokens) for request in requests) >= len(self.model.get_input_embeddings().weight):
             raise SynergyError(f"Model {self.name!r} has a tokenizer with tokens that its weights lack.")
@@ -55,7 +55,7 @@ class Engine:
         ordered = [requests[i] for i in order]
         start = 0
         while start < len(order):
-            readings = self._shrinking(self._packed if packs else self._plain, ordered, start, readout)
+            readings = self._shrinking(self._packed if packs else self._plain, ordered, start, output)
             stop = start + len(readings)
             yield Scored(order[start:stop], readings, "packed" if packs else "plain", self.model.device.type)
             start = stop
@@ -67,7 +67,7 @@ class Engine:
 
     def head(self, states: np.ndarray) -> np.ndarray:
         """Log-probabilities from states, through the model's own output layer and whatever follows it."""
-        with _lock, torch.inference_mode():
+        with _lock, torch.inference_mode(), precision.true_float32():
             scores = forward.own_logits(self.model, [[0]], lambda own: torch.tensor(states)[None].to(own))
             return scores[0].float().log_softmax(1).cpu().numpy()
 
@@ -78,6 +78,7 @@ class Engine:
         if any(len(longest) <= length and nodes <= row for length, row in passed):
             return True
         length = len(longest) + -len(longest) % GUARD_STEP
+        length = min(length, window_of(self.model.config) or length)  # beyond it, CUDA fails for good
         if length >= self.fails:
             return False
         if not guard.is_causal(self.model):
@@ -87,20 +88,21 @@ class Engine:
             return False
         self.passed.append((length, nodes))
         if self.verdicts:
-            write_text(self.verdicts / f"{length}x{nodes}", "")
+            with if_writable():
+                write_text(self.verdicts / f"{length}x{nodes}", "")
         return True
 
-    def _packed(self, requests: Sequence[Request], start: int, readout: Readout) -> list[np.ndarray]:
+    def _packed(self, requests: Sequence[Request], start: int, output: Output) -> list[np.ndarray]:
         if self.scratch is None:
             head = self.model.get_output_embeddings().weight
             self.scratch = torch.empty(self._rows(), len(head), dtype=head.dtype, device=head.device)
         batch = requests[start : fitting(requests, start, self.tokens)]
-        return forward.packed(self.model, batch, readout, self.scratch)
+        return forward.packed(self.model, batch, output, self.scratch)
 
-    def _plain(self, requests: Sequence[Request], start: int, readout: Readout) -> list[np.ndarray]:
+    def _plain(self, requests: Sequence[Request], start: int, output: Output) -> list[np.ndarray]:
         length = len(requests[start].tokens)
         batch = requests[start : start + max(1, self._rows() // length)]
-        return forward.plain(self.model, [r for r in batch if len(r.tokens) == length], readout)
+        return forward.plain(self.model, [r for r in batch if len(r.tokens) == length], output)
 
     def _rows(self) -> int:
         """For how many tokens the logits may be held at once."""
@@ -110,7 +112,7 @@ class Engine:
         """Take a step, with batches half as large after each time that memory runs out."""
         while True:
             try:
-                with _lock, torch.inference_mode():
+                with _lock, torch.inference_mode(), precision.true_float32():
                     return step(*arguments)
             except (RuntimeError, MemoryError) as error:
                 if not guard.out_of_memory(error):
@@ -134,7 +136,7 @@ def load(checkpoint: Checkpoint, dtype: str, device: str | None, cache: bool) ->
             model = _model(checkpoint, dtype, device)
             on_cpu = min(CPU_TOKENS, max(1, CPU_WORK // model.num_parameters()))
             _loaded[key] = Engine(checkpoint.id, model, on_cpu if model.device.type == "cpu" else GPU_TOKENS)
-        setting = digest(checkpoint.identity, dtype, _loaded[key].place, torch.__version__)
+        setting = short(checkpoint.identity, dtype, _loaded[key].place, torch.__version__)
         _loaded[key].verdicts = cache_folder() / "guard" / setting if cache else None
         return _loaded[key]
 

@@ -7,6 +7,7 @@ enters through transformers' attention interface, and changes only which tokens 
 import inspect
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 
 from .arithmetic import quick_products
-from .packing import Readout, Request, Trie, blocks, pack
+from .packing import Output, Request, Trie, blocks, pack
 
 PACKED = "synergy_packed"
 SMALLEST_BLOCK = 32
@@ -75,8 +76,32 @@ def own_logits(model: Any, tokens: Any, hook: Callable = lambda *_: None, **inpu
         return model(input_ids=ids, use_cache=False, **inputs).logits
 
 
-def hidden_states(model: Any, tokens: Any, **inputs: Any) -> torch.Tensor:
-    """What the model hands to its output layer, [sentences, tokens, width]. That layer is not run."""
+class _Reached(Exception):
+    """The highest layer that is wanted has run."""
+
+
+def layer_states(model: Any, layers: Sequence[int], run: Callable[[], object]) -> torch.Tensor:
+    """What some layers, counted from 1 and in order, hand on during `run`. Those above them do not run."""
+    depth, seen = model.config.get_text_config().num_hidden_layers, []
+    stack = next(x for x in model.modules() if isinstance(x, torch.nn.ModuleList) and len(x) == depth)
+
+    def keep(_: Any, __: Any, states: Any) -> None:
+        states = states if isinstance(states, torch.Tensor) else states[0]
+        seen.append(states.to(model.device, copy=True))
+        if len(seen) == len(layers):
+            raise _Reached
+
+    with ExitStack() as hooks, suppress(_Reached):
+        for layer in layers:
+            hooks.enter_context(stack[layer - 1].register_forward_hook(keep))
+        run()
+    return torch.cat(seen, -1)
+
+
+def hidden_states(model: Any, tokens: Any, layers: Sequence[int] = (), **inputs: Any) -> torch.Tensor:
+    """[sentences, tokens, width]: what the `layers` hand on, or else what the output layer would get."""
+    if layers:
+        return layer_states(model, layers, lambda: own_logits(model, tokens, **inputs))
     seen = []
 
     def divert(states: torch.Tensor) -> torch.Tensor:
@@ -87,7 +112,7 @@ def hidden_states(model: Any, tokens: Any, **inputs: Any) -> torch.Tensor:
     return seen[0]
 
 
-def packed_states(model: Any, trie: Trie) -> torch.Tensor:
+def packed_states(model: Any, trie: Trie, layers: Sequence[int] = ()) -> torch.Tensor:
     """The hidden state of every node, [nodes, width]."""
     position = torch.as_tensor(trie.position, device=model.device)[None]
     _running.set(trie)
@@ -96,7 +121,7 @@ def packed_states(model: Any, trie: Trie) -> torch.Tensor:
         # Without a mask of ones, transformers would take each drop in position for the start of a new text.
         with quick_products(model):
             ones = torch.ones_like(position)
-            return hidden_states(model, [trie.token], position_ids=position, attention_mask=ones)[0]
+            return hidden_states(model, [trie.token], layers, position_ids=position, attention_mask=ones)[0]
     finally:
         model.config._attn_implementation = "eager"
 
@@ -114,21 +139,21 @@ def logits(model: Any, states: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
 
 
 @lru_cache(maxsize=1)
-def _token_sets(readout: Readout, vocabulary: int, device: torch.device) -> torch.Tensor:
+def _token_sets(output: Output, vocabulary: int, device: torch.device) -> torch.Tensor:
     """[3, vocabulary]: 1 for tokens that are marked, marked or the end, and not marked."""
-    marked = torch.as_tensor(np.isin(np.arange(vocabulary), readout.marked))
-    ends = torch.as_tensor(np.isin(np.arange(vocabulary), readout.end))
+    marked = torch.as_tensor(np.isin(np.arange(vocabulary), output.marked))
+    ends = torch.as_tensor(np.isin(np.arange(vocabulary), output.end))
     return torch.stack([marked, marked | ends, ~marked]).float().to(device)
 
 
-def _read(scores: torch.Tensor, rows: np.ndarray, targets: np.ndarray, readout: Readout) -> np.ndarray:
+def _read(scores: torch.Tensor, rows: np.ndarray, targets: np.ndarray, output: Output) -> np.ndarray:
     """The reading of each target, from its row of the logits `scores`."""
     # Whole rows, as in Hugging Face's loss: another order of summing moves a sentence by 1e-3 nats.
     logp = scores.float().log_softmax(1)
     values = [logp[rows, targets]]
-    if readout.kind == "words":
-        sets, p = _token_sets(readout, logp.shape[1], logp.device), logp.exp()
-        masses = (sets @ p.T).clamp_min(torch.finfo(p.dtype).tiny).log()
+    if output.kind == "words":
+        sets, p = _token_sets(output, logp.shape[1], logp.device), logp.exp()
+        masses = (sets[1:] @ p.T).clamp_min(torch.finfo(p.dtype).tiny).log()
         values += [-p.mul_(logp).sum(1)[rows], *masses[:, rows], sets[0, targets]]
     return torch.stack(values, 1).cpu().numpy()
 
@@ -139,13 +164,13 @@ def _targets(request: Request) -> np.ndarray:
 
 
 def packed(
-    model: Any, requests: Sequence[Request], readout: Readout, scratch: torch.Tensor
+    model: Any, requests: Sequence[Request], output: Output, scratch: torch.Tensor
 ) -> list[np.ndarray]:
     """Run each distinct prefix once. `scratch` [rows, vocabulary] holds some nodes' logits at a time."""
     trie = pack(requests)
-    states = packed_states(model, trie).to(scratch.device)
+    states = packed_states(model, trie, output.layers).to(scratch.device)
     paths = [path[request.start :] for path, request in zip(trie.paths, requests, strict=True)]
-    if readout.kind == "states":
+    if output.kind == "states":
         return [states[path].float().cpu().numpy() for path in paths]
     nodes, rows = np.unique(np.concatenate(paths), return_inverse=True)
     targets = np.concatenate([_targets(request) for request in requests])
@@ -154,17 +179,19 @@ def packed(
     for some in states[nodes].split(len(scratch)):
         for scores in logits(model, some, scratch[: len(some)]).split(piece):
             places.append(here := np.flatnonzero((first <= rows) & (rows < first + len(scores))))
-            readings.append(_read(scores, rows[here] - first, targets[here], readout))
+            readings.append(_read(scores, rows[here] - first, targets[here], output))
             first += len(scores)
     in_order = np.concatenate(readings)[np.concatenate(places).argsort()]
     return np.split(in_order, np.cumsum([len(path) for path in paths[:-1]], dtype=int))
 
 
-def plain(model: Any, requests: Sequence[Request], readout: Readout) -> list[np.ndarray]:
+def plain(model: Any, requests: Sequence[Request], output: Output) -> list[np.ndarray]:
     """The model's own forward pass on sentences of one length, so that no padding can disturb it."""
-    run = hidden_states if readout.kind == "states" else own_logits
-    outputs = run(model, [request.tokens for request in requests])
-    read = [output[r.start : r.stop] for output, r in zip(outputs, requests, strict=True)]
-    if readout.kind == "states":
+    tokens = [request.tokens for request in requests]
+    rows = (
+        hidden_states(model, tokens, output.layers) if output.kind == "states" else own_logits(model, tokens)
+    )
+    read = [row[r.start : r.stop] for row, r in zip(rows, requests, strict=True)]
+    if output.kind == "states":
         return [states.float().cpu().numpy().copy() for states in read]
-    return [_read(x, np.arange(len(x)), _targets(r), readout) for x, r in zip(read, requests, strict=True)]
+    return [_read(x, np.arange(len(x)), _targets(r), output) for x, r in zip(read, requests, strict=True)]

@@ -36,7 +36,9 @@ def packs_exactly(model: Any, longest: list[int], nodes: int) -> bool:
 
 def out_of_memory(error: BaseException) -> bool:
     """CUDA has an exception class for it, but MPS and the CPU have only a message."""
-    said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+    said = any(
+        words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory")
+    )
     return said or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 

@@ -17,18 +17,19 @@ class Request(NamedTuple):
     stop: int
 
 
-class Readout(NamedTuple):
+class Output(NamedTuple):
     """What is read at a position.
 
     scores  the next token's log-probability
-    words   that; the entropy; the log-probability of a token that is `marked`, of one that is `marked` or
-            the `end`, and of one that is not `marked`; and 1 if the next token is `marked`
-    states  what the model hands to its output layer
+    words   that; the entropy; the log-probability of a token that is `marked` or the `end`, and of one
+            that is not `marked`; and 1 if the next token is `marked`
+    states  what the model hands to its output layer or, side by side, what some `layers` hand on
     """
 
     kind: str
     marked: Tokens = ()
     end: Tokens = ()
+    layers: Sequence[int] = ()
 
 
 class Scored(NamedTuple):

@@ -1,5 +1,7 @@
 """Float32 arithmetic on weights that stay in the half precision of their files, and so in half the memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -9,6 +11,21 @@ from torch.utils._pytree import tree_map_only
 
 HALVES = {torch.bfloat16: "BF16", torch.float16: "F16"}  # as safetensors calls them
 MOST_WIDENED = 1 << 22  # weights at once
+
+
+@contextmanager
+def true_float32() -> Iterator[None]:
+    """Turn off TF32 and its like for the moment. NVIDIA's containers turn it on, and it moves scores."""
+    backends = torch.backends
+    switches = [backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul, backends.mkldnn.conv]
+    before = [switch.fp32_precision for switch in switches]
+    try:
+        for switch in switches:
+            switch.fp32_precision = "ieee"
+        yield
+    finally:
+        for switch, precision in zip(switches, before, strict=True):
+            switch.fp32_precision = precision
 
 
 class Stored(torch.Tensor):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import SynergyError
-from ..storage.files import digest
-from ..storage.memo import cache_folder, remembered
+from ..storage.files import digest, plain_quotes
+from ..storage.memo import cache_folder, remembered, short
+from ..storage.progress import bar
 from . import cache as store
 from . import words as word_level
 from .checkpoint import conventions, folder_digest, resolve, tokenizer
-from .packing import Readout, Request
+from .packing import Output, Request
 
 DTYPES = ("float32", "bfloat16", "float16")
 AT_ONCE = 4096  # texts that are tokenised, or read word by word
@@ -35,11 +36,29 @@ READINGS = pa.schema(
 RESULTS = pa.schema({"key": "string", "json": "string"})
 
 
+class Task(NamedTuple):
+    """What the model is asked of each text: its scores, words, last states or layers."""
+
+    kind: str
+    window: int = 0  # for words
+    layers: tuple[int, ...] = ()
+    start: int = 0  # the first character whose layers are read
+
+
+class Layers(NamedTuple):
+    states: np.ndarray  # [tokens, layers, width]
+    starts: np.ndarray  # [tokens] the first character of each
+
+
+SCORES = Task("scores")
+
+
 class Scorer:
     """Log-probabilities, in nats, under a causal language model (a Hugging Face id or a folder).
 
     `device` is cpu, mps, cuda (every GPU) or cuda:N; by default, the best one present. `bos` overrides
     whether the tokenizer puts a BOS first. `scheduler` is the address of a Dask cluster to score on.
+    A word processor's quotation marks count as plain ones, unless `keep_quotes`.
     The constructor checks that the model can be used, and loads no weights.
     """
 
@@ -54,8 +73,10 @@ class Scorer:
         bos: bool | None = None,
         trust_remote_code: bool = False,
         scheduler: str | None = None,
+        keep_quotes: bool = False,
     ) -> None:
         self.model, self.cache, self.scheduler, self.bos = str(model), cache, scheduler, bos
+        self.keep_quotes = keep_quotes
         self.dtype = str(dtype).removeprefix("torch.")
         self.device = None if device in (None, "auto") else str(device)
         if self.dtype not in DTYPES:
@@ -65,10 +86,20 @@ class Scorer:
         self._checkpoint = resolve(self.model, revision, trust_remote_code, cache)
         self._identity = self._checkpoint.identity
         self._facts = remembered(self._identity, lambda: conventions(self._checkpoint), cache)
-        self._lead = self._facts["added"] if bos is None else self._special("bos") if bos else []
+        self._lead: list[int] = []
+        if bos is None:
+            self._lead = self._facts["added"]
+        elif bos:
+            self._lead = self._special("bos")
         self._ran: dict[str, set[str]] = {"path": set(), "device": set()}
         self._sample: list[str] = []  # of the last keys read
-        self.fingerprint = digest(self._identity, self.dtype, self._lead)
+        self.fingerprint = digest(self._identity, self.dtype, self._lead, keep_quotes)
+        self.revision: str = self._checkpoint.revision
+        # What a readout is tied to. Another BOS gives other states.
+        self.variant = (
+            self.revision if self._lead == self._facts["added"] else f"{self.revision} {self._lead}"
+        )
+        self.depth: int = self._facts["depth"]
 
     @property
     def tokenizer(self) -> Any:
@@ -86,8 +117,10 @@ class Scorer:
         if len(flags) != len(texts):
             raise SynergyError(f"score_first has {len(flags)} values for {len(texts)} sentences.")
         opener = self._lead or (self._special("opener") if any(flags) else [])
-        keys = [_key(opener if flag else self._lead, text) for flag, text in zip(flags, texts, strict=True)]
-        return _frame(texts, self._read("scores", keys))
+        keys = [
+            self._key(opener if flag else self._lead, text) for flag, text in zip(flags, texts, strict=True)
+        ]
+        return _frame(texts, self._read(SCORES, keys))
 
     def words(
         self,
@@ -107,12 +140,14 @@ class Scorer:
         if not 8 <= window <= (most or window):
             raise SynergyError(f"The window must be 8 tokens or more, and at most {most or 'any number'}.")
         lead = self._lead or (self._facts["opener"] if self.bos is None else [])
-        texts, table = word_level.split([sentences] if isinstance(sentences, str) else sentences)
+        texts, table = word_level.split(_listed(sentences))
         parts, windowed = [], 0
         for first in range(0, len(texts) or 1, AT_ONCE):  # the readings are far larger than the result
-            read = self._read("words", [_key(lead, text) for text in texts[first : first + AT_ONCE]], window)
+            read = self._read(
+                Task("words", window), [self._key(lead, text) for text in texts[first : first + AT_ONCE]]
+            )
             n_tokens = pc.list_value_length(read["token_start"]).to_numpy().astype(int)
-            readings = _flat(read, "values").reshape(-1, 6)
+            readings = _flat(read, "values").reshape(-1, 5)
             if not lead:  # nothing predicts a first token
                 readings = np.insert(readings, n_tokens.cumsum() - n_tokens, np.nan, axis=0)
             tokens = word_level.token_measures(readings, n_tokens, correction) / (np.log(2) if bits else 1)
@@ -120,7 +155,7 @@ class Scorer:
             parts.append(word_level.by_word(some, tokens, _flat(read, "token_start"), n_tokens))
             windowed += int((n_tokens + len(lead) > window).sum())
         table = pd.concat(parts)
-        table.attrs = {"window": window, "windowed": windowed}
+        table.attrs = {"window": window, "windowed": windowed, "scores_first": bool(lead)}
         return table
 
     def next_logp(self, prompts: Iterable[str]) -> np.ndarray:
@@ -129,8 +164,25 @@ class Scorer:
 
     def states(self, prompts: Iterable[str]) -> np.ndarray:
         """[prompts, width]: what the output layer gets after each prompt. Being small, it is cached."""
-        keys = [_key(self._lead, text) for text in _texts(prompts)]
-        return _flat(self._read("states", keys), "values").reshape(len(keys), -1 if keys else 0)
+        keys = [self._key(self._lead, text) for text in _texts(prompts)]
+        return _flat(self._read(Task("states"), keys), "values").reshape(len(keys), -1 if keys else 0)
+
+    def layers(
+        self, prompts: Iterable[str], layers: Sequence[int], start: int = 0, keep: bool = True
+    ) -> list[Layers]:
+        """For each prompt, what some layers hand on at each token that ends after its character `start`.
+
+        Layers count from 1, and those above the last are not run. States are large: `keep` is whether to cache them.
+        """
+        if not layers or list(layers) != sorted(set(layers)) or layers[0] < 1 or layers[-1] > self.depth:
+            raise SynergyError(f"Name layers of {self.model!r} in rising order, from 1 to {self.depth}.")
+        keys = [self._key(self._lead, text) for text in _texts(prompts)]
+        table = self._read(Task("layers", layers=tuple(layers), start=start), keys, keep)
+        begins = (row.values.to_numpy() for row in table["token_start"])
+        return [
+            Layers(row.values.to_numpy().reshape(len(at), len(layers), -1), at)
+            for row, at in zip(table["values"], begins, strict=True)
+        ]
 
     def logp_from(self, states: np.ndarray) -> np.ndarray:
         """[states, vocabulary]: the next token's log-probabilities, for any rows of `states(prompts)`."""
@@ -142,27 +194,27 @@ class Scorer:
         def rows(missing: list[str]) -> Iterator[tuple[str, str]]:
             yield from zip(missing, map(json.dumps, compute(missing)), strict=True)
 
-        table = store.fetch(self._folder(digest(name, self._lead)), RESULTS, list(keys), rows)
+        table = store.fetch(self._folder([name, self._lead, self.keep_quotes]), RESULTS, list(keys), rows)
         return [json.loads(text) for text in table["json"].to_pylist()]
 
     def reference_loss(self, sentence: str) -> float:
         """Hugging Face's own mean loss in nats a token, from one ordinary pass: -logp / n_scored."""
 
         def losses(keys: list[str]) -> list[float]:
-            return [self._runner().loss(request.tokens) for [request], _ in self._requests("scores", keys)]
+            return [self._runner().loss(request.tokens) for [request], _ in self._requests(SCORES, keys)]
 
-        return self.remembered("loss", [_key(self._lead, sentence)], losses)[0]
+        return self.remembered("loss", [self._key(self._lead, sentence)], losses)[0]
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records. Before any other call, it describes the sentence scores in the cache."""
         if not self._sample:
-            for part in store.read(self._folder("scores")):
+            for part in store.read(self._folder(SCORES)):
                 self._note(part)
         source = "as the tokenizer does" if self._lead == self._facts["added"] else "overriding the tokenizer"
         bos, unscored = ("a", "no") if self._lead else ("no", "the first")
         return {
             "id": self.model,
-            "revision": self._checkpoint.revision,
+            "revision": self.revision,
             "dtype": self.dtype,
             "bos": f"{bos} BOS is added ({source}), so {unscored} token goes unscored",
             **{name: "+".join(sorted(seen)) or None for name, seen in self._ran.items()},
@@ -176,7 +228,7 @@ class Scorer:
         exact, keys = copy.deepcopy(self), self._sample
         exact.dtype = "float32"
         try:
-            ours, wide = (_frame(keys, scorer._read("scores", keys)).logp for scorer in (self, exact))
+            ours, wide = (_frame(keys, scorer._read(SCORES, keys)).logp for scorer in (self, exact))
         except SynergyError as error:
             return f"not measured: {error}"
         gaps = abs(ours - wide)
@@ -187,12 +239,18 @@ class Scorer:
             raise SynergyError(f"Model {self.model!r} has no BOS or end-of-text token to put first.")
         return self._facts[role]
 
-    def _folder(self, name: str) -> Path | None:
-        return cache_folder() / "scores" / digest(self._identity, self.dtype) / name if self.cache else None
+    def _key(self, lead: list[int], text: str) -> str:
+        """A cache folder is specific to the tokenizer, so the leading ids and the text fix the token ids."""
+        return " ".join(map(str, lead)) + "|" + (text if self.keep_quotes else plain_quotes(text))
 
-    def _read(self, kind: str, keys: list[str], window: int = 0) -> pa.Table:
-        folder = self._folder(f"{kind}{window or ''}")
-        return self._note(store.fetch(folder, READINGS, keys, partial(self._compute, kind, window)))
+    def _folder(self, name: object) -> Path | None:
+        if not self.cache:
+            return None
+        return cache_folder() / "scores" / short(self._identity, self.dtype) / short(name)
+
+    def _read(self, task: Task, keys: list[str], keep: bool = True) -> pa.Table:
+        folder = self._folder(task) if keep else None
+        return self._note(store.fetch(folder, READINGS, keys, partial(self._compute, task)))
 
     def _note(self, table: pa.Table) -> pa.Table:
         for column, seen in self._ran.items():
@@ -225,41 +283,40 @@ class Scorer:
                     raise self._refusal(text, "holds text that the tokenizer turns into a control token")
                 yield text, array("i", map(int, lead.split())), array("i", own), spans
 
-    def _requests(self, kind: str, keys: Sequence[str], window: int = 0) -> Iterator[tuple[list, Any]]:
+    def _requests(self, task: Task, keys: Sequence[str]) -> Iterator[tuple[list, Any]]:
         """What the model is asked for each key, and the characters of the tokens that are read."""
-        most = self._facts["window"]
+        most, kind = self._facts["window"], task.kind
         for text, lead, own, spans in self._tokenise(keys):
             length = len(lead) + len(own)
             n_scored = min(len(own), length - 1)
             if not own or (kind == "scores" and not n_scored):
                 raise self._refusal(text, "is one token or none, and a first token is not scored")
             if kind == "words":
-                yield list(word_level.windows(lead, own, window)), np.array(spans, np.int32)
+                yield list(word_level.windows(lead, own, task.window)), np.array(spans, np.int32)
             elif most and length > most:
                 raise self._refusal(text, f"is too long: {length} tokens, where the window is {most}")
             elif kind == "states":
                 yield [Request(lead + own, length - 1, length)], np.empty((0, 2), np.int32)
+            elif kind == "layers":
+                read = [span for span in spans if span[1] > task.start]
+                yield [Request(lead + own, length - len(read), length)], np.array(read, np.int32)
             else:
                 request = Request(lead + own, length - 1 - n_scored, length - 1)
                 yield [request], np.array(spans[-n_scored:], np.int32)
 
-    def _compute(self, kind: str, window: int, keys: list[str]) -> Iterator[tuple]:
+    def _compute(self, task: Task, keys: list[str]) -> Iterator[tuple]:
         """A row of READINGS for each key, as soon as all its requests are answered."""
-        from tqdm import tqdm
-
-        requests, spans = zip(*self._requests(kind, keys, window), strict=True)
+        requests, spans = zip(*self._requests(task, keys), strict=True)
         owners = [(i, part) for i, parts in enumerate(requests) for part in range(len(parts))]
-        readout = Readout(kind)
-        if kind == "words":
-            readout = word_level.readout(self.tokenizer, self._facts["opener"])
+        output = Output("states" if task.layers else task.kind, layers=task.layers)
+        if task.kind == "words":
+            output = word_level.output(self.tokenizer, self._facts["opener"])
         runner, answers = self._runner(), defaultdict[int, dict](dict)
         with (
-            closing(runner.run([requests[i][part] for i, part in owners], readout)) as batches,
-            tqdm(desc=f"Scoring on {runner.place}", total=len(owners), unit=" texts") as bar,
+            closing(runner.run([requests[i][part] for i, part in owners], output)) as batches,
+            bar(f"Scoring on {runner.place}", len(owners), "texts") as progress,
         ):
             for batch in batches:
-                if batch.device not in bar.desc:
-                    bar.set_description_str(f"{bar.desc} ({batch.device})")
                 for index, reading in zip(batch.indices, batch.readings, strict=True):
                     i, part = owners[index]
                     if not np.isfinite(reading).all():
@@ -269,24 +326,28 @@ class Scorer:
                     if len(answers[i]) == len(requests[i]):
                         values = np.concatenate([x for _, x in sorted(answers.pop(i).items())], axis=None)
                         yield keys[i], values, *spans[i].T, batch.path, batch.device
-                bar.update(len(batch.indices))
+                progress.update(len(batch.indices))
 
     def _refusal(self, text: str, cause: str) -> SynergyError:
         shown = text if len(text) <= 80 else text[:77] + "..."
         return SynergyError(f"For {self.model!r}, {shown!r} {cause}.")
 
 
+def _listed(sentences: Iterable) -> list:
+    if isinstance(sentences, pd.DataFrame | dict | Path):
+        raise SynergyError(
+            f"Give the texts themselves, such as one column of a table, and not a {type(sentences).__name__}. "
+            "`synergy score` reads files and tables."
+        )
+    return [sentences] if isinstance(sentences, str) else list(sentences)
+
+
 def _texts(sentences: Iterable[str]) -> list[str]:
-    texts = [sentences] if isinstance(sentences, str) else list(sentences)
+    texts = _listed(sentences)
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str) or not text.strip():
             raise SynergyError(f"Sentence {number} is empty or not text: {text!r}.")
     return texts
-
-
-def _key(lead: list[int], text: str) -> str:
-    """A cache folder is specific to the tokenizer, so the leading ids and the text fix the token ids."""
-    return " ".join(map(str, lead)) + "|" + text
 
 
 def _flat(table: pa.Table, column: str) -> np.ndarray:

@@ -42,7 +42,7 @@ def find(checkpoint: Checkpoint) -> str | None:
 
 
 def _copy(name: str) -> Path:
-    return cache_folder() / "models" / name
+    return cache_folder() / "models" / name[:32]
 
 
 def _append(staging: str, name: str, chunk: bytes) -> None:

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import SynergyError
-from .packing import Readout, Request
+from .packing import Output, Request
 
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uff9f]{2}")
 CLITIC = re.compile(r"n['’]t|['’](s|d|m|re|ve|ll)", re.IGNORECASE)
+SPACED = "&#@§-‐–—―/"  # Punctuation that has a space on both sides, if it is shown by itself.
 DOUBLE_QUOTE = re.compile('["“”„«»]')
 
 
@@ -46,7 +47,7 @@ def join(words: Sequence[str]) -> tuple[str, list[int]]:
     for number, word in enumerate(words):
         opens, closes = False, bool(CLITIC.fullmatch(word))
         edge = word.split()[0]
-        if all(unicodedata.category(c).startswith("P") and c not in "&#@§" for c in edge):
+        if all(unicodedata.category(c).startswith("P") and c not in SPACED for c in edge):
             if DOUBLE_QUOTE.match(edge):  # which way a quotation mark points depends on the language
                 opens = len(DOUBLE_QUOTE.findall(text)) % 2 == 0
             elif edge == "'":
@@ -60,12 +61,12 @@ def join(words: Sequence[str]) -> tuple[str, list[int]]:
     return text, ends
 
 
-def readout(tokenizer: Any, end: list[int]) -> Readout:
+def output(tokenizer: Any, end: list[int]) -> Output:
     """Which tokens begin a word: those with the mark that this tokenizer puts for the space in "a b"."""
     mark = next((token[0] for token in tokenizer.tokenize("a b")[1:] if token[0] not in "ab"), None)
     # Where there is no mark, every token counts as one that may begin a word, and the correction is nil.
     marked = (i for token, i in tokenizer.get_vocab().items() if not mark or token.startswith((mark, " ")))
-    return Readout("words", tuple(sorted(marked)), tuple(end))
+    return Output("words", tuple(sorted(marked)), tuple(end))
 
 
 def windows(lead: array, own: array, window: int) -> Iterator[Request]:
@@ -81,16 +82,16 @@ def windows(lead: array, own: array, window: int) -> Iterator[Request]:
 def token_measures(readings: np.ndarray, n_tokens: np.ndarray, correction: bool) -> np.ndarray:
     """[2, tokens]: surprisal and entropy, from the readings before each token of a text and after its last.
 
-    With B for a word boundary, a word's corrected surprisal is -log p(its tokens) - log p(B after them)
+    This is Pimentel and Meister's method. With B for a marked token or the end of the text, a word's corrected surprisal is -log p(its tokens) - log p(B after them)
     + log p(B before them). Where no boundary stands, as before punctuation, nothing is moved.
     """
-    logp, entropy, boundary, boundary_or_end, unmarked, marked = readings.T
+    logp, entropy, boundary, unmarked, marked = readings.T
     last = n_tokens.cumsum() + np.arange(len(n_tokens))
     first, before = last - n_tokens, np.delete(np.arange(len(readings)), last)
     moved = np.zeros(len(readings))
     if correction:
         moved[marked == 1] = boundary[marked == 1]
-        moved[last] = boundary_or_end[last]
+        moved[last] = boundary[last]
         # Where a text's first word has no mark, it is the absence of one that is given.
         moved[first] = np.where(marked[first] == 1, boundary[first], unmarked[first])
     return np.array([moved[before] - logp[before] - moved[before + 1], entropy[before]])

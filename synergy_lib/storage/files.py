@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import unicodedata
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -17,16 +18,32 @@ from ..errors import SynergyError
 if TYPE_CHECKING:
     import pandas as pd
 
-# The start of a cell that a spreadsheet would run. A plain number or a dash is harmless, and stays as it is.
-FORMULA = r"^(?=\s*[=+\-@])(?!(?:[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|-+)\Z)"
+# How Excel writes a control character, such as the carriage return of a line break in a cell.
+CONTROL = re.compile("_x(00[01][0-9A-F])_")
+INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\xad\u200b\ufeff]")
+QUOTES = str.maketrans("‘’‚‛“”„‟", "''''" + '""""')
+
+
+def tidy(cell: object) -> str:
+    """A cell's text with single spaces, composed accents and no invisible characters."""
+    text = "" if cell is None else str(cell)
+    if not (text.isascii() and text.isprintable()) or "_x" in text:
+        text = CONTROL.sub(lambda code: chr(int(code[1], 16)), text)
+        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def plain_quotes(text: str) -> str:
+    """`text` with plain quotation marks for a word processor's. Every character keeps its place."""
+    return text if text.isascii() else text.translate(QUOTES)
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, newline: str | None = None) -> Iterator[TextIO]:
     """A user's UTF-8 file, which may be gzipped. A failure to read it becomes advice."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline=newline) as file:
             yield file
     except UnicodeError:
         raise SynergyError(
@@ -56,11 +73,16 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def text_digest(path: Path) -> str:
+    """The same with every line ending in LF, so that git's conversions on Windows change nothing."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = path.with_name(f".{uuid.uuid4().hex[:16]}.partial")
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -74,16 +96,6 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text, whole or not at all."""
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
-
-
-def csv_text(frame: "pd.DataFrame", sep: str = ",") -> str:
-    """A table at full precision, with an apostrophe before any text that a spreadsheet would run."""
-    safe = frame.rename(columns=lambda name: re.sub(FORMULA, "'", str(name))).replace(
-        FORMULA, "'", regex=True
-    )
-    # The byte-order mark is how Excel knows UTF-8. It is left out where it would change nothing.
-    text = safe.to_csv(index=False, sep=sep, lineterminator="\n")
-    return text if text.isascii() else "\ufeff" + text
 
 
 def write_parquet(path: Path, frame: "pd.DataFrame", index: bool = False) -> None:

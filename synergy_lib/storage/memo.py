@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,26 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SYNERGY_CACHE") or platformdirs.user_cache_dir("synergy")).expanduser()
 
 
+def short(*parts: object) -> str:
+    """A name for a cache's file or folder. Windows allows a whole path only 259 characters."""
+    return digest(*parts)[:24]
+
+
+@contextmanager
+def if_writable() -> Iterator[None]:
+    """A cache only saves time, so work goes on without one that is full or read-only."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"Cannot write to the cache {cache_folder()} ({error.strerror})"
+        warnings.warn(f"{cause}, so nothing is kept. SYNERGY_CACHE names another folder.", stacklevel=1)
+
+
 def remembered(key: object, compute: Callable[[], Any], enabled: bool = True) -> Any:
     """The JSON value stored under `key`; computed and stored if it is absent or damaged."""
     if not enabled:
         return compute()
-    path = cache_folder() / "facts" / f"{digest(key)}.json"
+    path = cache_folder() / "facts" / f"{short(key)}.json"
     try:
         value, checksum = json.loads(path.read_bytes())
         if checksum == digest(key, value):
@@ -27,5 +44,6 @@ def remembered(key: object, compute: Callable[[], Any], enabled: bool = True) ->
     except (OSError, ValueError, TypeError):
         pass
     value = compute()
-    write_text(path, json.dumps([value, digest(key, value)]))
+    with if_writable():
+        write_text(path, json.dumps([value, digest(key, value)]))
     return value

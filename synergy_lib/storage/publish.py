@@ -9,62 +9,97 @@ from pathlib import Path
 from ..errors import SynergyError
 from .files import atomic, file_digest, read_json, write_json
 
-LEDGER = ".synergy-files.json"
+# Each command has its own ledger, so that none takes another's files for its own. Beside it stands a file
+# that the command always writes, by which it knows an old, shared ledger for its own.
+BOOKS = {
+    "results": "manifest.json",
+    "site": "index.html",
+    "pages": "pages/sources.json",
+    "export": "report.pdf",
+}
+SHARED_BOOK = ".synergy-files.json"
 
 
-def ledger(folder: Path, book: str = LEDGER) -> dict[str, list[str]]:
-    """The files that we wrote into `folder`, each with the digests that it may have if it is unedited."""
+def book_of(folder: Path, owner: str) -> Path:
+    return folder / f".synergy-{owner}.json"
+
+
+def _listed(book: Path) -> dict[str, list[str]]:
     try:
-        listed = read_json(folder / book)
+        listed = read_json(book)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return {name: known for name, known in listed.items() if not Path(name).anchor and "../" not in name}
 
 
-def refuse_taken(
-    folder: Path, names: Iterable[str], inherited: Collection[str] = (), book: str = LEDGER
-) -> None:
+def _shared(folder: Path, owner: str) -> dict[str, list[str]]:
+    listed = _listed(folder / SHARED_BOOK)
+    return listed if BOOKS.get(owner) in listed else {}
+
+
+def ledger(folder: Path, owner: str) -> dict[str, list[str]]:
+    """The files that `owner` wrote into `folder`, each with the digests that it may have if unedited."""
+    return _listed(book_of(folder, owner)) or _shared(folder, owner)
+
+
+def _respelt(folder: Path, ours: Collection[str], names: Iterable[str]) -> dict[str, str]:
+    """From each old name to the new one that is the same file, on a disk that ignores letter case."""
+    folded = {name.casefold(): name for name in ours if (folder / name).exists()}
+    pairs = ((folded.get(name.casefold()), name) for name in names if name not in ours)
+    return {old: new for old, new in pairs if old and _is_same(folder / old, folder / new)}
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return other.exists() and one.samefile(other)
+
+
+def refuse_taken(folder: Path, owner: str, names: Collection[str], inherited: Collection[str] = ()) -> None:
     """Stop if one of `names` in `folder`, or a folder on its way, is taken by something that is not ours."""
-    ours = {*ledger(folder, book), *inherited}
+    ours = {*ledger(folder, owner), *inherited}
+    ours |= set(_respelt(folder, ours, names).values())
     for name in names:
         path = folder / name
         obstacles = [parent for parent in path.parents if _present(parent) and not parent.is_dir()]
         if _present(path) and (name not in ours or path.is_symlink() or path.is_dir()):
             obstacles.append(path)
         if obstacles:
-            raise SynergyError(f"{obstacles[0]} is in the way, and synergy did not write it. Move it.")
+            raise SynergyError(f"{obstacles[0]} is in the way, and this command did not write it. Move it.")
 
 
 def publish(
     staged: Path,
     folder: Path,
+    owner: str,
     inherited: Collection[str] = (),
     names: Iterable[str] | None = None,
     earlier: Path | None = None,
-    book: str = LEDGER,
 ) -> Path | None:
     """Copy the files of `staged` (or just `names`) into `folder`, and remove our files that they outdate.
 
     `inherited` names files of ours that no ledger lists. Those, and any that the user has edited, are
-    first copied to a new folder under `earlier`, which is returned. `book` is the ledger's name.
+    first copied to a new folder under `earlier`, which is returned.
     """
     if names is None:
         names = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
     new = {name: file_digest(staged / name) for name in names}
-    ours = {name: list[str]() for name in inherited} | ledger(folder, book)
+    ours = {name: list[str]() for name in inherited} | ledger(folder, owner)
+    respelt = _respelt(folder, ours, new)
+    ours = {respelt.get(name, name): known for name, known in ours.items()}
     now = {name: file_digest(folder / name) for name in {*ours, *new} if _is_plain(folder / name)}
     changed = [name for name in new if now.get(name) != new[name]]
-    refuse_taken(folder, changed, inherited, book)
+    refuse_taken(folder, owner, changed, inherited)
     outdated = [name for name in ours if name in now and now[name] != new.get(name)]
     edited = [name for name in outdated if now[name] not in ours[name]]
     kept = keep(folder, {*edited, *inherited}, earlier)
     # Until the last file is in place, either version of each is ours.
-    write_json(folder / book, ours | {name: [*ours.get(name, []), new[name]] for name in new})
+    write_json(book_of(folder, owner), ours | {name: [*ours.get(name, []), new[name]] for name in new})
     for name in changed:
         with atomic(folder / name) as scratch:
             shutil.copyfile(staged / name, scratch)
     remove(folder, [name for name in outdated if name not in new])
-    write_json(folder / book, {name: [new[name]] for name in new})
+    write_json(book_of(folder, owner), {name: [new[name]] for name in new})
+    if _shared(folder, owner):
+        (folder / SHARED_BOOK).unlink()
     return kept
 
 

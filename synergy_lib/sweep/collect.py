@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,28 @@ import pandas as pd
 from ..confound import confound
 from ..contrasts import compare_models
 from ..controls import trials
-from ..metrics import TOPICS
+from ..errors import SynergyError
+from ..metrics import ALONE
 from ..profiles import in_mode
 from ..ratings import correlate
-from ..storage.files import csv_text, read_json, write_json, write_parquet, write_text
+from ..storage.files import read_json, write_json, write_parquet, write_text
+from ..storage.output import csv_text
 from .params import Config, Params
 from .stamps import packages
 
-FORMAT_VERSION = 2
-TABLES = ("phrases", "summary", "confound", "reliability", "ratings", "trials", "topics", "comparisons")
+FORMAT_VERSION = 3
+LATEST = "results/latest.txt"
+TABLES = (
+    "phrases",
+    "summary",
+    "confound",
+    "reliability",
+    "ratings",
+    "trials",
+    "topics",
+    "comparisons",
+    "layers",
+)
 COLLECTED = ["manifest.json", *(f"{n}.csv" for n in TABLES), *(f"tables/{n}.parquet" for n in TABLES)]
 SKIPPED = {  # control: a column that it gives, and why a dataset may not allow it
     "foreign": ("s_foreign", "No other phrase that shares neither word has a sentence that fits."),
@@ -33,11 +46,23 @@ SKIPPED = {  # control: a column that it gives, and why a dataset may not allow 
 
 def join_phrases(expressions: pd.DataFrame, *tables: pd.DataFrame) -> pd.DataFrame:
     """A row per expression, with the columns of each of `tables` that no earlier one has."""
-    phrases = expressions.rename(columns={"first": "verb"}).drop(columns=["suits_frames", "citation"])
+    phrases = expressions.rename(columns={"first": "verb"})
     for table in tables:
         new = table.set_index("expression").drop(columns=[*phrases, "first"], errors="ignore")
         phrases = phrases.join(new, on="expression")
     return joined([phrases], "group", "phrase")
+
+
+def with_covariates(
+    phrases: pd.DataFrame, covariates: list[str], measured: Callable[[], pd.DataFrame]
+) -> pd.DataFrame:
+    """One model's `phrases` with those covariates that are measures of the phrase alone."""
+    if not (names := [name for name in covariates if name in ALONE]):
+        return phrases
+    values = measured().set_index("expression").reindex(columns=names)
+    if empty := [name for name in names if values[name].isna().all()]:
+        raise SynergyError(f"The covariate {empty[0]!r} has no values, as the model has no readout for it.")
+    return phrases.drop(columns=names, errors="ignore").join(values, on="expression")
 
 
 def stacked(configs: Iterable[Config], table: Callable[[Config], pd.DataFrame]) -> pd.DataFrame:
@@ -65,10 +90,20 @@ def pooled_configs(configs: list[Config]) -> list[Config]:
 
 
 def comparisons(phrases: pd.DataFrame, configs: list[Config]) -> pd.DataFrame:
+    """Each two models in each setting that they share. Models that score no sentences meet all the others."""
     tables = [
         compare_models(rows_of(phrases, setting)).assign(mode=setting.mode, reduction=setting.reduction)
-        for setting in pooled_configs(configs)
+        for setting in pooled_configs([config for config in configs if config.mode])
     ]
+    if not all(config.mode for config in configs):
+        alone = phrases.drop_duplicates(["model", "expression"]).filter(
+            ["model", "group", "verb", "expression", *ALONE]
+        )
+        alone = alone.groupby("model", sort=False).filter(
+            lambda rows: rows.filter(ALONE).notna().any(axis=None)
+        )
+        if alone.model.nunique() > 1:
+            tables.append(compare_models(alone).assign(mode="", reduction=""))
     return joined(tables, "model", "versus_model", "mode", "reduction")
 
 
@@ -121,14 +156,26 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
         saved = [read(path) for path in paths if (folder / f"{path}.parquet").exists()]
         return join_phrases(read("inputs/expressions"), *saved)
 
-    phrases = stacked(configs, measures)
+    def pooled_fit(setting: Config) -> pd.DataFrame:
+        models = rows_of(phrases, setting).groupby("model", sort=False)
+        each = [with_covariates(rows, covariates, partial(estimates, model)) for model, rows in models]
+        return confound(pd.concat(each), covariates)
+
+    def estimates(model: str) -> pd.DataFrame:
+        return read(f"{params.estimator(model)}__topics/topics")
+
+    inputs = read_json(folder / "inputs/datasets.json")
+    covariates, phrases = inputs["covariates"], stacked(configs, measures)
     written = _write_records(folder, phrases)
     phrases = phrases.filter(regex=r"^(?!(log_)?[pqr]_ctx$)")
     scored = [config for config in configs if config.mode]
     fits = stacked(scored, lambda c: read(f"{c.name}/confound"))
-    pooled = stacked(pooled_configs(scored), lambda c: confound(rows_of(phrases, c), params.covariates))
-    models = dict.fromkeys(config.model for config in configs)
-    topics = [read(f"{model}__topics/topics").assign(model=model) for model in models if params.topics]
+    pooled = stacked(pooled_configs(scored), pooled_fit)
+    models = {config.model: config for config in configs}
+    alone = {model: f"{model}__topics" for model in models if model in params.phrase_models}
+    topics, layers = (
+        [read(f"{at}/{name}").assign(model=m) for m, at in alone.items()] for name in ("topics", "layers")
+    )
     contexts = trial_table(scored, lambda model: read(f"scores/{model}"))
     tables = {
         "phrases": phrases,
@@ -137,7 +184,8 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
         "reliability": stacked(scored, lambda c: read(f"{c.name}/reliability")),
         "ratings": correlations(phrases, configs, read("inputs/rated")),
         "trials": _with_user_columns(contexts, read("inputs/user_columns")) if scored else contexts,
-        "topics": joined(topics, "model", "group", "phrase", *TOPICS),
+        "topics": joined(topics, "model", "group", "phrase"),
+        "layers": joined(layers, "model"),
         "comparisons": comparisons(phrases, configs),
     }
     for name, table in tables.items():
@@ -147,15 +195,16 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
             write_text(folder / f"{name}.csv", csv_text(table))
             written.append(f"{name}.csv")
     skipped = {name: why for name, (key, why) in SKIPPED.items() if scored and key not in phrases}
-    described = "scores/{}.json" if scored else "{}__topics/topics.json"
+    described = {m: f"scores/{m}.json" if c.mode else f"{c.name}/topics.json" for m, c in models.items()}
     manifest = {
         "format_version": FORMAT_VERSION,
         "date": date.today().isoformat(),
         "params": params.model_dump(),
-        "models": {model: read_json(folder / described.format(model)) for model in models},
+        "models": {model: read_json(folder / path) for model, path in described.items()},
         "packages": packages(),
         "configs": [config._asdict() for config in configs],
+        "readouts": {m: read_json(folder / at / "topics.json")["readouts"] for m, at in alone.items()},
         "skipped": skipped if params.controls else {"controls": "The params say `controls: false`."},
     }
-    write_json(folder / "manifest.json", manifest | facts | read_json(folder / "inputs/datasets.json"))
+    write_json(folder / "manifest.json", manifest | facts | inputs)
     return [*written, "manifest.json"]

@@ -1,6 +1,7 @@
 """Running notebooks with papermill, several at a time."""
 
 import ast
+import json
 import logging
 import os
 import sys
@@ -24,11 +25,7 @@ from nbclient.exceptions import DeadKernelError
 from ..errors import SynergyError
 
 LONGEST_SOCKET_FOLDER = 60  # a socket's whole path may have about 100 bytes
-# Evaluated in a kernel: the files of the user's own modules, which are those outside any Python installation.
-OWN_MODULES = """[file for sys in [__import__("sys")] for module in list(sys.modules.values())
-    if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-    and not file.startswith((sys.prefix, sys.base_prefix)) and "site-packages" not in file
-    and not module.__name__.startswith("synergy_lib")]"""
+OWN_MODULES = f"__import__('importlib').import_module('{__package__}.stamps').own_modules()"  # in a kernel
 
 
 class Kernel(KernelManager):
@@ -81,10 +78,10 @@ class Kernel(KernelManager):
                 stderr_file=sys.stderr if echo else None,
             )
             reply = run_sync(self.clients[-1].execute_interactive)(
-                "get_ipython().reset()", silent=True, user_expressions={"files": f"repr({OWN_MODULES})"}
+                "get_ipython().reset()", silent=True, user_expressions={"files": OWN_MODULES}
             )
             shown = reply["content"]["user_expressions"]["files"]["data"]["text/plain"]
-            return ast.literal_eval(ast.literal_eval(shown))
+            return json.loads(ast.literal_eval(shown))
         except papermill.PapermillExecutionError as error:
             self.end()
             named = "" if error.ename == SynergyError.__name__ else f"{error.ename}: "

@@ -10,6 +10,7 @@ from ..bootstrap import RESAMPLES
 from ..contrasts import in_order
 from ..entropies import EPSILON
 from ..errors import SynergyError
+from ..measures.frames import Frames, read_frames
 from ..profiles import Mode, Reduction
 from ..scoring import Scorer
 from ..storage.places import study_root
@@ -19,7 +20,7 @@ RESERVED = ("ci", "paired", "pairs", "percentile", "topics")  # such a group wou
 
 
 class Config(NamedTuple):
-    """One cell of the sweep. Without sentences there is only a model, and no mode or reduction."""
+    """One cell of the sweep. A model that scores no sentences has no mode or reduction."""
 
     model: str
     mode: str
@@ -40,6 +41,8 @@ class Model(Settings):
     bos: bool | None = None
     device: str | None = None
     trust_remote_code: bool = False
+    keep_quotes: bool = False
+    measures: Literal["all", "sentences", "phrases"] = "all"
     number: float | None = Field(None, allow_inf_nan=False)
 
 
@@ -74,12 +77,17 @@ _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else v
 _LIST = (_LISTED, AfterValidator(_distinct), Field(min_length=1))
 
 
+def _by_name(columns: Any) -> Any:
+    columns = [columns] if isinstance(columns, str | int) else columns
+    return {str(header): header for header in columns} if isinstance(columns, list) else columns
+
+
 class Ratings(Settings):
-    """A table of ratings, the column that holds its phrases, and those to correlate with."""
+    """A table of ratings, the column that holds its phrases, and by name those to correlate with."""
 
     path: str
-    phrase: str = "phrase"
-    columns: Annotated[list[str], _LISTED, Field(min_length=1)] = ["rating"]
+    phrase: str | None = None
+    columns: Annotated[dict[str, str], BeforeValidator(_by_name), Field(min_length=1)] = {"rating": "rating"}
 
 
 class Topics(Settings):
@@ -90,7 +98,17 @@ class Topics(Settings):
 
 
 def _ratings(entry: Any) -> Any:
-    return {"path": entry} if isinstance(entry, str) else entry
+    entries = entry if isinstance(entry, list) else filter(None, [entry])
+    return [{"path": each} if isinstance(each, str) else each for each in entries]
+
+
+def _named_apart(files: list[Ratings]) -> list[Ratings]:
+    names = [name for file in files for name in file.columns]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(
+            f"two ratings are called {twice[0]!r}. Name each, as in `columns: {{my name: {twice[0]}}}`"
+        )
+    return files
 
 
 def _topics(entry: Any) -> Any:
@@ -109,7 +127,10 @@ class Params(Settings):
     seed: int = Field(0, ge=0)
     controls: bool = True
     parse_weight: bool = False
-    ratings: Annotated[Ratings | None, BeforeValidator(_ratings)] = None
+    # YAML reads Norwegian's code as false.
+    language: Annotated[str | None, BeforeValidator(lambda code: "no" if code is False else code)] = None
+    columns: dict[Literal["phrase", "condition", "sentence"], str] = {}
+    ratings: Annotated[list[Ratings], BeforeValidator(_ratings), AfterValidator(_named_apart)] = []
     topics: Annotated[Topics | None, BeforeValidator(_topics)] = Topics()
     covariates: Annotated[list[str], _LISTED] = []
     number_name: str = "number"
@@ -123,17 +144,31 @@ class Params(Settings):
     @property
     def files(self) -> list[str]:
         """Every input file, relative to the study folder."""
-        others = [self.ratings and self.ratings.path, *(self.topics or Topics()).model_dump().values()]
+        others = [*(file.path for file in self.ratings), *(self.topics or Topics()).model_dump().values()]
         return [*self.datasets.values(), *filter(None, others)]
 
-    def topic_files(self, root: Path) -> dict[str, Path]:
-        """The user's `frames` and `reference`, if there are any."""
-        return {key: locate(root, path) for key, path in self.topics or Topics() if path}
+    def frames(self, root: Path) -> Frames | None:
+        """The user's frames and reference words, or else the language's own."""
+        files = {key: locate(root, path) for key, path in self.topics or Topics() if path}
+        return read_frames(language=self.language, **files)
+
+    @property
+    def phrase_models(self) -> list[str]:
+        """Those that give the measures of the phrase alone."""
+        return [model.name for model in self.models if self.topics and model.measures != "sentences"]
 
     def configs(self, has_sentences: bool = True) -> list[Config]:
-        if not has_sentences:
-            return [Config(model.name, "", "") for model in self.models]
-        return [Config(m.name, mode, r) for m in self.models for mode in self.modes for r in self.reductions]
+        configs = []
+        for model in self.models:
+            if has_sentences and model.measures != "phrases":
+                configs += [Config(model.name, mode, r) for mode in self.modes for r in self.reductions]
+            elif model.name in self.phrase_models:
+                configs.append(Config(model.name, "", ""))
+        return configs
+
+    def estimator(self, model: str) -> str:
+        """The model whose measures of the phrase alone serve as this one's covariates."""
+        return model if model in self.phrase_models else self.phrase_models[0]
 
     @property
     def widest_mode(self) -> str:
@@ -143,7 +178,7 @@ class Params(Settings):
     def scorer(self, model: Model, root: Path, scheduler: str | None = None) -> Scorer:
         """The model's scorer. A local folder is looked for in the study folder `root`."""
         folder = locate(root, model.id)
-        options = model.model_dump(exclude={"id", "name", "number"})
+        options = model.model_dump(exclude={"id", "name", "number", "measures"})
         options["device"] = model.device or self.device
         return Scorer(str(folder) if folder.is_dir() else model.id, scheduler=scheduler, **options)
 

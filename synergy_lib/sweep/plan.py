@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SynergyError
+from ..metrics import ALONE
 from ..storage.files import digest, file_digest
 from .params import Config, Params, data_card, locate
 from .stamps import library_digest
 
-INPUTS = [f"inputs/{name}.parquet" for name in ("expressions", "stimuli", "user_columns", "rated")]
+INPUTS = [
+    f"inputs/{name}.parquet" for name in ("expressions", "readings", "stimuli", "user_columns", "rated")
+]
 INPUTS += ["inputs/datasets.json"]
 NOTEBOOKS = {  # and what each saves, in its config's folder
     "01_scoring": [],
@@ -17,6 +20,7 @@ NOTEBOOKS = {  # and what each saves, in its config's folder
     "04_confound": ["confound.parquet"],
     "05_figures": ["summary.parquet"],
     "06_topics": ["topics.parquet", "topics.json"],
+    "07_readouts": ["layers.parquet"],
 }
 
 
@@ -35,7 +39,7 @@ class Step(NamedTuple):
 
     @property
     def uses_model(self) -> bool:
-        return self.notebook in ("01_scoring", "06_topics")
+        return self.notebook in ("01_scoring", "06_topics", "07_readouts")
 
 
 def input_keys(params: Params, root: Path, path: Path, scheduler: str | None) -> tuple[str, dict[str, str]]:
@@ -50,6 +54,7 @@ def input_keys(params: Params, root: Path, path: Path, scheduler: str | None) ->
     if problems:
         raise SynergyError("\n".join(problems))
     settings = params.model_dump(exclude={"models", "reductions", "device", "number_name"})
+    settings["has phrase models"] = bool(params.phrase_models)
     contents = [file_digest(file) for file in [*files, data_card(params, root)] if file]
     return digest(library_digest(), settings, list(params.datasets), contents), models
 
@@ -64,18 +69,24 @@ def plan(params: Params, has_sentences: bool, keys: dict[str, str], sources: dic
         steps.append(Step(config, notebook, key, outputs, [step.name for step in needs]))
         return steps[-1:]
 
-    for model in keys:
-        first, *others = configs = [c for c in params.configs(has_sentences) if c.model == model]
-        last = {first: list[Step]()}
-        if has_sentences:  # a model's first config scores the sentences of all
-            last[first] = add(first, "01_scoring", [], f"scores/{model}.parquet", f"scores/{model}.json")
-            last |= {config: add(config, "01_scoring", last[first]) for config in others}
-        topics = add(Config(model, "", ""), "06_topics", []) if params.topics else []
-        for config in configs:
-            needs = last[config]
-            if has_sentences:
-                needs = add(config, "02_profiles", needs)
-                needs = add(config, "03_entropies", needs)
-                needs = add(config, "04_confound", needs + topics)
-            add(config, "05_figures", needs or topics)
+    configs, alone = params.configs(has_sentences), {}
+    for model in params.phrase_models:
+        alone[model] = add(Config(model, "", ""), "06_topics", [])
+        alone[model] += add(Config(model, "", ""), "07_readouts", alone[model])
+    scoring: dict[str, list[Step]] = {}  # a model's first config scores the sentences of all
+    for config in configs:
+        model, needs = config.model, alone.get(config.model, [])
+        if config.mode:
+            if model in scoring:
+                last = add(config, "01_scoring", scoring[model])
+            else:
+                last = scoring[model] = add(
+                    config, "01_scoring", [], f"scores/{model}.parquet", f"scores/{model}.json"
+                )
+            last = add(config, "02_profiles", last)
+            last = add(config, "03_entropies", last)
+            if alone and set(params.covariates).intersection(ALONE):
+                needs = alone[params.estimator(model)]
+            needs = add(config, "04_confound", last + needs)
+        add(config, "05_figures", needs)
     return steps

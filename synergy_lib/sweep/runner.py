@@ -15,12 +15,12 @@ from tqdm import tqdm
 from ..errors import SynergyError
 from ..storage import publish
 from ..storage.files import digest, read_json, write_json, write_text
+from ..storage.progress import TO_STDERR, bar
 from . import inputs, pairing, scaffold
-from .collect import COLLECTED, collect
-from .migrate import written_by
+from .collect import COLLECTED, LATEST, collect
+from .earlier import written_by
 from .params import Config, find_params, read_params
 from .plan import INPUTS, NOTEBOOKS, Step, input_keys, plan
-from .results import LATEST, Results
 from .stamps import STAMPS, Stamps
 from .study import SCHEDULER
 
@@ -31,8 +31,8 @@ MOST_KERNELS = 4  # each holds a model's scores in memory, and the stages after 
 DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
-def run(params: str | Path = "params/default.yml", scheduler: str | None = None) -> Results:
-    """Bring the results of a params file up to date. Configs that failed are listed in the manifest."""
+def run(params: str | Path = "params/default.yml", scheduler: str | None = None) -> Path:
+    """Bring the results of a params file up to date, and return their folder. Its manifest lists any failure."""
     root, path = find_params(params)
     scaffold.require_current(root)
     pairing.sync(root)
@@ -44,7 +44,7 @@ def run(params: str | Path = "params/default.yml", scheduler: str | None = None)
     except Timeout:
         raise SynergyError(f"Another run is sweeping {path.name} in {root}. Wait for it to end.") from None
     write_text(root / LATEST, path.stem + "\n")
-    return Results(sweep.folder)
+    return sweep.folder
 
 
 class Sweep:
@@ -69,7 +69,7 @@ class Sweep:
         has_sentences = read_json(self.work / "inputs/datasets.json")["has_sentences"]
         steps = plan(self.params, has_sentences, {m: digest(key, models[m]) for m in models}, self.sources)
         publish.refuse_taken(
-            self.folder, [name for s in steps for name in s.outputs], written_by(self.folder)
+            self.folder, "results", [name for s in steps for name in s.outputs], written_by(self.folder)
         )
         stale = self.stale(steps, published)
         key = digest(self.params.model_dump(), self.params_file, [step.key for step in steps])
@@ -80,7 +80,7 @@ class Sweep:
 
     def claim(self) -> list[Config]:
         """Refuse folders and files that are someone else's. Returns the configs of the last results."""
-        publish.refuse_taken(self.folder, [*COLLECTED, STAMPS], written_by(self.folder))
+        publish.refuse_taken(self.folder, "results", [*COLLECTED, STAMPS], written_by(self.folder))
         if any(self.work.glob("[!.]*")) and not (self.work / STAMPS).exists():
             raise SynergyError(f"{self.work} is in the way, and synergy did not write it. Move it.")
         latest = self.root / LATEST
@@ -115,13 +115,13 @@ class Sweep:
         """Use one model at a time, in a kernel of its own; then run the configs side by side."""
         from .kernels import in_kernels  # papermill takes over a second to import
 
-        env = {SCHEDULER: self.scheduler or ""}
+        env = {SCHEDULER: self.scheduler or "", TO_STDERR: "1"}
         for model in dict.fromkeys(step.config.model for step in steps if step.uses_model):
             tqdm.write(f"Scoring with {model}")
             own = [step for step in steps if step.uses_model and step.config.model == model]
             in_kernels([partial(self.notebooks, own, None)], 1, self.root, env)
         rest = [step for step in steps if not step.uses_model]
-        with tqdm(desc="Notebooks", total=len(rest), unit="notebook", disable=not rest) as progress:
+        with bar("Notebooks", len(rest), "notebooks") as progress:
             jobs = [
                 partial(self.notebooks, [step for step in rest if step.config == config], progress)
                 for config in dict.fromkeys(step.config for step in rest)
@@ -166,9 +166,11 @@ class Sweep:
         self.stamps.record("tables", key, collect(self.work, self.params, finished, facts))
         inherited = written_by(self.folder)
         if failed.keys() & before and not inherited:
-            kept = publish.keep(self.folder, publish.ledger(self.folder))
+            kept = publish.keep(self.folder, publish.ledger(self.folder, "results"))
             tqdm.write(f"The last results had configs that have now failed. They are kept whole in {kept}")
-        if kept := publish.publish(self.work, self.folder, inherited, [STAMPS, *self.stamps.outputs()]):
+        if kept := publish.publish(
+            self.work, self.folder, "results", inherited, [STAMPS, *self.stamps.outputs()]
+        ):
             tqdm.write(f"Files that you may have edited are kept in {kept}")
 
     def tidy(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import SynergyError
 from ..storage.files import file_digest, read_json, write_json
-from ..storage.publish import ledger, publish
+from ..storage.publish import book_of, ledger, publish
 from . import pairing
 
 _PACKAGE = Path(__file__).parents[1]
@@ -13,7 +13,6 @@ _PACKAGE = Path(__file__).parents[1]
 SOURCE = _PACKAGE / "study_files" if (_PACKAGE / "study_files").is_dir() else _PACKAGE.parent
 PROGRAM = ["_quarto.yml", "notebooks/*.py", "site/**/*.*"]
 EXAMPLES = ["params/*.yml", "data/*.tsv", "data/README.md"]
-BOOK = ".synergy-init.json"
 
 
 def _shipped(patterns: list[str]) -> list[str]:
@@ -23,7 +22,7 @@ def _shipped(patterns: list[str]) -> list[str]:
 
 def require_current(root: Path) -> None:
     """Refuse a study folder whose notebooks and pages were written for an older library."""
-    if (root / "notebooks/01_scoring.py").exists() and not (root / "notebooks/06_topics.py").exists():
+    if (root / "notebooks/01_scoring.py").exists() and not (root / "notebooks/07_readouts.py").exists():
         raise SynergyError(
             f"{root} was made by an older version. Run `synergy init --update` in it, which keeps a copy "
             "of each file that you have edited."
@@ -35,7 +34,7 @@ def init(folder: Path) -> list[Path]:
     if folder.is_file():
         raise SynergyError(f"{folder} is a file. Name a folder for the study.")
     require_current(folder)
-    kept, written = [], ledger(folder, BOOK)
+    kept, written = [], ledger(folder, "init")
     for name in _shipped(PROGRAM + EXAMPLES):
         target = folder / name
         if target.exists() or target.is_symlink():
@@ -44,7 +43,7 @@ def init(folder: Path) -> list[Path]:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(SOURCE / name, target)
             written[name] = [file_digest(target)]
-    write_json(folder / BOOK, written)
+    write_json(book_of(folder, "init"), written)
     pairing.sync(folder)
     return kept
 
@@ -55,11 +54,11 @@ def update(root: Path) -> Path | None:
     Data and params are the user's. Of those, only shipped params that are still unedited are replaced.
     """
     pairing.sync(root)
-    ours = ledger(root, BOOK) or read_json(pairing.RELEASED)["files"]
+    ours = ledger(root, "init") or read_json(pairing.RELEASED)["files"]
     unedited = {name for name in ours if (root / name).is_file() and file_digest(root / name) in ours[name]}
     renewed = [name for name in _shipped(["params/*.yml"]) if name in unedited]
     program = {name: ours[name] for name in ours if not name.startswith(("params/", "data/"))}
-    write_json(root / BOOK, program | {name: ours[name] for name in renewed})
-    kept = publish(SOURCE, root, names=_shipped(PROGRAM) + renewed, earlier=root / "earlier", book=BOOK)
+    write_json(book_of(root, "init"), program | {name: ours[name] for name in renewed})
+    kept = publish(SOURCE, root, "init", names=_shipped(PROGRAM) + renewed, earlier=root / "earlier")
     pairing.sync(root)
     return kept

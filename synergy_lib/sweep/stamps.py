@@ -1,7 +1,9 @@
 """Which steps of a sweep are up to date, judged by content."""
 
+import json
 import platform
 import shutil
+import sys
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -69,6 +71,18 @@ class Stamps:
         with self._lock:
             self.done[name] = stamp
             write_json(self.folder / STAMPS, self.done)
+
+
+def own_modules() -> str:
+    """As JSON, the files of the user's modules that are imported: those outside any Python installation."""
+    files = []
+    for name, module in sys.modules.copy().items():
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if not isinstance(file, str) or name.startswith("synergy_lib"):
+            continue
+        if not file.startswith((sys.prefix, sys.base_prefix)) and "site-packages" not in file:
+            files.append(file)
+    return json.dumps(files)
 
 
 def packages() -> dict[str, str]:

@@ -3,22 +3,26 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from ..asking import topics
+from ..contrasts import headline_of
 from ..controls import controls
 from ..entropies import phrase_table
 from ..errors import SynergyError
+from ..measures import MEASURES
+from ..measures.record import Setup, measured
+from ..measures.setup import readouts_for
+from ..phrases.phrase import Phrase
 from ..profiles import check_config, in_mode, profiles
 from ..scoring import Scorer
 from ..storage.files import read_json, write_json, write_parquet
 from .analysis import score_stimuli
-from .collect import join_phrases
-from .inputs import Inputs, read_inputs
+from .collect import join_phrases, with_covariates
+from .inputs import Inputs, phrases_of, read_inputs
 from .params import Config, Model, Params, find_params, named, read_params
 
 PARAMETERS = ("params", "model", "mode", "reduction", "sweep")
@@ -29,7 +33,8 @@ class Study:
     """Gives each notebook the output of the stages before it.
 
     In a sweep, `sweep` is the folder through which the stages pass their tables. Anywhere else, a notebook
-    recomputes what it needs, which the score cache makes quick, and saves nothing.
+    recomputes what it needs, which the score cache makes quick, and saves nothing. With no `model` it takes
+    the first that scores sentences or, if `alone`, the first that measures the phrase alone.
     """
 
     def __init__(
@@ -39,6 +44,7 @@ class Study:
         mode: str = "medial",
         reduction: str = "geo",
         sweep: str | None = None,
+        alone: bool = False,
     ) -> None:
         _refuse_unknown_parameters()
         check_config(mode, reduction)
@@ -48,15 +54,26 @@ class Study:
             self.params = Params(**read_json(self.folder / "inputs/params.json"))
         else:
             self.params = read_params(path).model_copy(update={"modes": [mode]})
-        listed = [each for each in self.params.models if model is None or str(model) in (each.name, each.id)]
-        exact = [each for each in listed if each.name == model]
-        self.model = (exact or listed or [Model(**named(str(model)))])[0]
+        named_so = [each for each in self.params.models if str(model) == each.name]
+        named_so += [each for each in self.params.models if str(model) == each.id]
+        unwanted = "sentences" if alone else "phrases"
+        by_default = sorted(self.params.models, key=lambda each: each.measures == unwanted)[0]
+        self.model = by_default if model is None else (named_so or [Model(**named(str(model)))])[0]
+        self._arguments = params, mode, reduction, sweep
         self.groups = list(self.params.datasets)
         self._tables: dict[str, pd.DataFrame] = {}
         described = read_json(self.folder / "inputs/datasets.json") if self.folder else self._inputs.described
-        self.has_sentences: bool = described["has_sentences"]
+        # A model that only measures the phrase alone may still be asked for sentences outside a sweep.
+        self.has_sentences: bool = described["has_sentences"] and not (
+            self.folder and self.model.measures == "phrases"
+        )
+        self.language: str = described["language"]
+        self.covariates: list[str] = described["covariates"]
         self.config = Config(self.model.name, *((mode, reduction) if self.has_sentences else ("", "")))
-        self.headline = "ratio_u_idiom" if self.has_sentences else "opacity"
+
+    @property
+    def headline(self) -> str:
+        return headline_of(self.phrases())
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -99,9 +116,9 @@ class Study:
         self._save_model(f"scores/{self.model.name}", scored)
         return scored
 
-    def _save_model(self, path: str, table: pd.DataFrame) -> None:
+    def _save_model(self, path: str, table: pd.DataFrame, **more: object) -> None:
         assert self.folder
-        write_json(self.folder / f"{path}.json", self.scorer.describe() | {"id": self.model.id})
+        write_json(self.folder / f"{path}.json", self.scorer.describe() | {"id": self.model.id} | more)
         write_parquet(self.folder / f"{path}.parquet", table)
 
     def contexts(self) -> pd.DataFrame:
@@ -110,19 +127,36 @@ class Study:
         return self._table(f"{name}/contexts", lambda: profiles(self.scores(), reduction))
 
     @property
-    def topic_files(self) -> dict[str, Path]:
-        return self.params.topic_files(self.root)
+    def readings(self) -> list[Phrase | str]:
+        """Each phrase as it is measured alone, or why it cannot be."""
+        return phrases_of(self._table("inputs/readings", lambda: self._inputs.readings))
+
+    @property
+    def rated(self) -> pd.DataFrame:
+        """People's ratings: a column for each kind, indexed by phrase."""
+        return self._table("inputs/rated", lambda: self._inputs.rated)
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(self.scorer, self.params.frames(self.root), readouts_for(self.scorer, self.language))
 
     def topics(self) -> pd.DataFrame:
-        """A row per phrase with its topic measures: the output of `06_topics`."""
-        return self._table(f"{self.model.name}__topics/topics", self._measure_topics)
+        """A row per phrase with the measures of the phrase alone: the output of `06_topics`."""
 
-    def _measure_topics(self) -> pd.DataFrame:
-        expressions = self.expressions
-        suited = expressions[expressions.suits_frames]
-        rows = suited if len(suited) else []
-        measured = topics(rows, self.scorer, **self.topic_files).drop(columns="phrase")
-        return expressions[["group", "phrase", "expression"]].join(measured)
+        def measure() -> pd.DataFrame:
+            values = measured(self.readings, self.setup, MEASURES)
+            return self.expressions[["group", "phrase", "expression"]].join(values)
+
+        return self._table(f"{self.model.name}__topics/topics", measure)
+
+    def with_covariates(self, phrases: pd.DataFrame) -> pd.DataFrame:
+        """Adds those covariates that are measures of the phrase alone, perhaps another model's."""
+        params, *others = self._arguments
+        return with_covariates(
+            phrases,
+            self.covariates,
+            lambda: Study(params, self.params.estimator(self.model.name), *others).topics(),
+        )
 
     def controls(self) -> pd.DataFrame:
         """A row per phrase with its controls: an output of `04_confound`."""
@@ -137,9 +171,16 @@ class Study:
             tables.append(self._table(path, lambda: phrase_table(contexts, self.params.epsilon)))
             if self.params.controls:
                 tables.append(self.controls())
-        if self.params.topics:
+        if self.params.topics and not (self.has_sentences and self.model.measures == "sentences"):
             tables.append(self.topics())
         return join_phrases(self.expressions, *tables)
+
+    def pick(self, wanted: str, known: Iterable[str]) -> str:
+        """The one of `known` that a reader asks to see. In a sweep, which play must not break, else the first."""
+        choices = {choice.casefold(): choice for choice in dict.fromkeys(known)}
+        if str(wanted).casefold() not in choices and not self.folder:
+            raise SynergyError(f"This study has no {wanted!r}. It has: {', '.join(choices.values())}.")
+        return choices.get(str(wanted).casefold()) or next(iter(choices.values()))
 
     def save(self, **tables: pd.DataFrame) -> None:
         """In a sweep, hand tables on to the later stages and the results."""
@@ -147,7 +188,10 @@ class Study:
             return
         for name, table in tables.items():
             if name == "topics":
-                self._save_model(f"{self.model.name}__topics/topics", table)
+                used = [each.facts.model_dump(exclude={"seen", "probe"}) for each in self.setup.readouts]
+                self._save_model(f"{self.model.name}__topics/topics", table, readouts=used)
+            elif name == "layers":
+                write_parquet(self.folder / f"{self.model.name}__topics/layers.parquet", table)
             else:
                 write_parquet(self.folder / self.config.name / f"{name}.parquet", table)
 

@@ -58,9 +58,9 @@
       if (this.dataset.view) this.draw(JSON.parse(this.dataset.view));
     }
 
-    draw({ contexts, reduction }) {
+    draw({ contexts, reduction, model }) {
       const numbers = (this.numbers ??= Object.assign(make("input", ""), { type: "checkbox" }));
-      const key = make("p", "key", "A token’s shade is its surprisal: ", make("span", "ramp", `0 to ${DARKEST} nats`),
+      const key = make("p", "key", `A token’s shade is its surprisal${model ? ` under ${model}` : ""}: `, make("span", "ramp", `0 to ${DARKEST} nats`),
         `. Open a sentence to rank every filler of its slot by log ${reduction} score. `, make("label", "", numbers, " Show the nats"));
       this.replaceChildren(...(contexts.length ? [key] : []), ...contexts.map((context, i) => block(context, reduction, i === 0)));
     }
@@ -85,11 +85,14 @@
         const script = Object.assign(make("script", ""), { src, onload: () => resolve(script.data), onerror: () => resolve() });
         document.head.append(script);
       });
-      const show = (message, values = [], contexts = [], reduction = "", topics = []) => {
+      const show = (message, values = [], contexts = [], reduction = "", topics = [], model = "") => {
         notice.textContent = message;
-        document.querySelectorAll(".synergy-values output").forEach((cell, i) => (cell.textContent = values[i] ?? "–"));
+        document.querySelectorAll(".synergy-values output").forEach((cell, i) => {
+          cell.textContent = values[i] ?? "–";
+          cell.parentElement.hidden = cell.textContent === "–";
+        });
         document.querySelector(".synergy-contexts").replaceChildren(make("ul", "synergy-topics", ...topics), view);
-        view.draw({ contexts, reduction });
+        view.draw({ contexts, reduction, model });
       };
       let latest;
       const follow = async () => {
@@ -109,7 +112,10 @@
         const [, text, , first, second] = phrases[p];
         const titles = [`Topics of “${text}” that its words lack`, `Topics of “${first}”`, `Topics of “${second}”`];
         const topics = data.topics.map((words, i) => make("li", "", make("b", "", `${titles[i]}: `), words || "none stands out"));
-        show(averaged || none, data[`${mode} ${reduction}`], contexts, reduction, topics);
+        const others = models.filter((other) => other !== model);
+        const elsewhere = others.length && !(mode && topics.length) && configs.some((parts) => Boolean(parts[1]) !== Boolean(mode))
+          ? `These are ${model}’s numbers. For the ${mode ? "measures of the phrase alone" : "sentences"}, choose another model above.` : "";
+        show(averaged || none || elsewhere, data[`${mode} ${reduction}`], contexts, reduction, topics, model);
       };
       this.onchange = () => {
         const [model, mode, reduction] = configs[Math.max(config.selectedIndex, 0)], [group, text] = phrases[phrase.value || 0];

@@ -1,0 +1,55 @@
+"""English: its word forms, how its phrases are written and found, and the frames that a model is asked in."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from ...phrases import finder
+from ...phrases.expression import Expression
+from ...phrases.phrase import Phrase
+from ...phrases.slots import WORD, Spans
+from ..language import Language, words_of
+from . import lexicon, reading, search, types
+
+VARIES = {"one", "someone", "s", *lexicon.POSSESSIVES}  # as `Language.key` cuts "one's" in two
+
+
+class English(Language):
+    FOLDER = Path(__file__).parent
+
+    def knows(self, word: str) -> bool:
+        return lexicon.is_common(word)
+
+    def read(
+        self, written: str, type: str = "", sentences: Sequence[str] = (), forms: Sequence[str] = ()
+    ) -> Phrase:
+        return reading.read(written, type, sentences, forms)
+
+    def expression(self, phrase: Phrase, name: str) -> Expression:
+        return types.of(phrase, name)
+
+    def key(self, written: str) -> str:
+        words = [word for word in super().key(written).split() if word not in VARIES]
+        while words[1:] and words[0] in ("to", "be", *lexicon.ARTICLES):
+            del words[0]
+        return " ".join(words)
+
+    def is_compound(self, phrase: Phrase) -> bool:
+        words = phrase.scored.replace("-", " ").split()
+        return phrase.type == "compound" or (len(words) <= 2 and not lexicon.SPECIFIERS.intersection(words))
+
+    def topic(self, word: str) -> str:
+        return lexicon.singular(word) if lexicon.is_content(word) else ""
+
+    @cache  # noqa: B019 (there is one English)
+    def anchors(self, phrase: Phrase) -> set[str]:
+        words = [word.lower() for word in WORD.findall(phrase.scored.replace("-", " "))]
+        own = [word for word in words if word not in reading.NO_PART | lexicon.FUNCTION_WORDS]
+        return {form for word in {*own, *super().anchors(phrase)} for form in search.forms(word, True)}
+
+    def rarest(self, phrase: Phrase) -> set[str]:
+        [word] = super().rarest(phrase)
+        return {each for form in search.forms(word, True) for each in words_of(form)}
+
+    def find(self, phrase: Phrase, text: str) -> list[Spans]:
+        return finder.find(search.patterns(phrase.words, phrase.type), text)

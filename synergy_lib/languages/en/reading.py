@@ -1,0 +1,88 @@
+"""An English phrase as dictionaries and lists write it: "To give (sb) the slip", "be in hot water"."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ...phrases.expression import case_of
+from ...phrases.phrase import Phrase, outer, unwrapped
+from ...phrases.slots import Use
+from . import kinds, lexicon
+from .lexicon import ANYONE, ARTICLES, BE, FUNCTION_WORDS, LINKS, LISTS, POSSESSIVES, SPECIFIERS
+
+REWRITES = [
+    (rf"[(\[]?\b{ANYONE}'s\b[)\]]?", "someone's"),
+    (rf"\[pron\](?= ({'|'.join(sorted(LINKS | set(ARTICLES)))})\b|$)", "someone"),
+    (r"\(one's\)|\bones(?= \w+$)|\[pron\]('s)?", "one's"),
+    (rf"[(\[]({ANYONE})[)\]]", r"\1"),
+    (r"\b(somebody|sb|smb)\b|\bs\.o\b|(?<= )so\.(?= )", "someone"),
+    (r"\b(sth|smth)\b", "something"),
+    (r"\([^()]*\)|\[[^][]*\]|/\S+|[_…,;:.!?\"]", " "),  # Optional words, further choices and punctuation.
+]
+NO_PART = {*BE, *SPECIFIERS, *LISTS["no_part"]}
+
+
+def _words(written: str) -> list[str]:
+    text = unwrapped(written)
+    text = lexicon.uncapitalised(text, case_of(Use(("", ""), (text,))))
+    words = text
+    for pattern, replacement in REWRITES:
+        words = re.sub(pattern, replacement, words, flags=re.I)
+    return words.split() or [text]
+
+
+def _with_open_possessors(words: list[str], which: Sequence[str]) -> list[str]:
+    """ "lose your head" as "lose one's head". In "give her the slip", "her" is no possessor."""
+    opened = list(words)
+    for i, following in enumerate(words[1:]):
+        if words[i] in which and following not in SPECIFIERS | LINKS:
+            opened[i] = "one's"
+    return opened
+
+
+def _has_spare_article(words: list[str]) -> bool:
+    """True of "the bank account" and "a drop in the ocean", not of "the coast is clear" or "a dime a dozen"."""
+    if words[0].lower() not in ARTICLES or len(words) < 3:
+        return False
+    is_clause = not {*BE, *LISTS["auxiliaries"]}.isdisjoint(words) or kinds.is_only_verb(words[-1])
+    has_another = any(b in ARTICLES and a not in LINKS for a, b in pairwise(words[1:]))
+    return not (is_clause or has_another)
+
+
+def _parts(words: list[str], has_verb: bool) -> tuple[str, str]:
+    """The first and last content words, as a dictionary cites them. Function words serve if it has none."""
+    if len(words) == 1 and "-" not in words[0]:
+        return "", ""
+    usable = [word for word in words if word.lower() not in NO_PART] or words
+    nouns = {word for before, word in pairwise(words) if before in SPECIFIERS}  # "at the back"
+    content = [word for word in usable if word.lower() not in FUNCTION_WORDS or word in nouns]
+    if has_verb and usable[1:]:
+        first, second = kinds.lemma(usable[0]), (content[1:] or usable)[-1]
+    elif content == usable[:1]:  # "the honeymoon is over"
+        first, second = outer(usable)
+    else:
+        first, second = outer(content or usable)
+    cited = lexicon.singular(second) if second.islower() else second
+    return cited if first == second else first, cited
+
+
+def read(written: str, type: str = "", sentences: Sequence[str] = (), forms: Sequence[str] = ()) -> Phrase:
+    """The phrase, of the given type or of the one that its words, sentences and form labels show."""
+    words = _words(written)
+    has_to = len(words) > 2 and words[0].lower() == "to" and bool(lexicon.verb_lemmas(words[1]))
+    words = words[1:] if has_to else words
+    bare = words[1:] if _has_spare_article(words) else words
+    if not type and bare != words:  # "the rock bottom" has no verb.
+        type = "compound" if kinds.is_compound(bare) and not kinds.has_labels(forms) else "as-typed"
+    cited = _with_open_possessors(bare if type == "compound" else words, POSSESSIVES)
+    type = kinds.checked(type or kinds.type_of(cited, has_to, sentences, forms), cited)
+    if type in kinds.VERBAL:
+        cited[0] = kinds.lemma(cited[0])
+        if words[1] in SPECIFIERS:  # "caught red-handed" stays as it is.
+            bare = [cited[0], *words[1:]]
+    # "a run for their money" is someone else's, and "take its toll" is fixed.
+    which = ["your"] if "someone" in bare else ["your", "his", "her", "their"]
+    which = which[1:] if "you" in bare else which
+    scored = [bare[0], *_with_open_possessors(bare[1:], which)]
+    first, second = _parts(scored, type in kinds.VERBAL and cited[0] != "be")
+    return Phrase(tuple(cited), " ".join(scored), first, second, type, "en")

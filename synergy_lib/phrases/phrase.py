@@ -1,0 +1,42 @@
+"""A phrase as it was read, and what people write around one in any language."""
+
+import re
+from typing import NamedTuple
+
+from ..storage.files import plain_quotes, tidy
+from .slots import WORD, Unplaced
+
+LIST_MARK = re.compile(r"^(?:[-–—•*·▪◦]+ ?|\(?\d{1,4}[.)] ?(?=\D)|\(?[a-z]\) )")
+GLOSS = re.compile(r"(?: [-–—=→]+ | ?[=→]|—|: ).*")
+QUOTED = re.compile(r"^(?:\"(.+)\"|'(.+)'|[«»] ?(.+?) ?[«»]|[*_]+(.+?)[*_]+)[.,;!?]*$")
+PAIR = re.compile(r"^\(['\"](.+)['\"], ?['\"](.+)['\"]\)$")  # ('spill', 'bean')
+
+
+class Phrase(NamedTuple):
+    """`words` are its citation form, and `scored` is the text that a model sees.
+
+    A phrase with one content word has that word for both its parts. A single word has none.
+    """
+
+    words: tuple[str, ...]
+    scored: str
+    first: str
+    second: str
+    type: str
+    language: str
+
+
+def unwrapped(written: str) -> str:
+    """A list's entry without its number or bullet, its gloss, and the quotation marks around it."""
+    text = GLOSS.sub("", LIST_MARK.sub("", plain_quotes(tidy(written))))
+    if not WORD.search(text):
+        raise Unplaced("the phrase holds no word" if written else "the phrase is missing")
+    text = QUOTED.sub(lambda quoted: "".join(quoted.groups("")), text)
+    return PAIR.sub(r"\1 \2", text).strip()
+
+
+def outer(content: list[str]) -> tuple[str, str]:
+    """The first and the last of a phrase's content words. A hyphen joins two, if there is no other."""
+    if len(content) == 1:
+        content = WORD.findall(content[0].replace("-", " "))
+    return content[0], content[-1]

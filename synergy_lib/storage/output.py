@@ -1,0 +1,78 @@
+"""Tables that go back to the user: their own columns stay as they were, and their text stays text."""
+
+import re
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import SynergyError
+from .files import atomic, write_parquet, write_text
+from .tables import SUFFIXES
+
+# The start of a cell that a spreadsheet would run. A plain number or a dash is harmless, and stays as it is.
+FORMULA = re.compile(r"^(?=\s*[=+\-@])(?!(?:[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|-+)\Z)")
+
+
+def csv_text(frame: pd.DataFrame, sep: str = ",") -> str:
+    """A table at full precision, with an apostrophe before any text that a spreadsheet would run."""
+    safe = frame.rename(columns=lambda name: FORMULA.sub("'", str(name))).replace(FORMULA, "'", regex=True)
+    # The byte-order mark is how Excel knows UTF-8. It is left out where it would change nothing.
+    text = safe.to_csv(index=False, sep=sep, lineterminator="\n")
+    return text if text.isascii() else "\ufeff" + text
+
+
+def beside(given: pd.DataFrame, added: pd.DataFrame, model: str) -> pd.DataFrame:
+    """The user's table with our columns after it. Where a name is theirs, ours gets the model's name too.
+
+    `attrs["names"]` says what each of ours is called.
+    """
+    table, names = given.copy(), {}
+    for name, values in added.items():
+        free = str(name)
+        while free in table:
+            free += f"_{Path(model).name}"
+        table[free], names[name] = values.array, free
+    table.attrs["names"] = names
+    return table
+
+
+def check_new(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
+    """Refuse a path where no table can be written, or where one would replace a file."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise SynergyError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
+    if path.exists() or path.is_symlink():
+        raise SynergyError(f"{path} already exists and is never overwritten. Choose another name.")
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as scratch, scratch.open("wb") as file, pd.ExcelWriter(file, "openpyxl") as book:
+        table.to_excel(book, index=False)
+        for cell in chain.from_iterable(book.book.active):
+            if isinstance(cell.value, str):
+                cell.data_type = "s"
+
+
+def write_table(table: pd.DataFrame, path: Path) -> list[str]:
+    """Write a new table that reads back unchanged. Returns what the user should know of it."""
+    check_new(path)
+    names = table.attrs.get("names", {})
+    notes = [f"Your column {a!r} is unchanged, and the new one is {b!r}." for a, b in names.items() if a != b]
+    texts = table.select_dtypes(exclude="number")
+    try:
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(table, path)
+        elif path.suffix.lower() == ".parquet":  # A column has one type there.
+            mixed = [name for name in texts if pd.api.types.infer_dtype(table[name]).startswith("mixed")]
+            write_parquet(path, table.astype(dict.fromkeys(mixed, "str")))
+        else:
+            write_text(path, csv_text(table, "," if path.suffix.lower() == ".csv" else "\t"))
+            cells = pd.Series([*table.columns, *texts.to_numpy().ravel()]).dropna().astype(str).value_counts()
+            if guarded := sum(count for cell, count in cells.items() if FORMULA.match(str(cell))):
+                notes.append(
+                    f"Cells with an apostrophe put in front, lest a spreadsheet run them as formulas: "
+                    f"{guarded:,}. A .parquet or .xlsx file holds them exactly."
+                )
+    except OSError as error:
+        raise SynergyError(f"Cannot write {path}: {error.strerror}.") from None
+    return notes
