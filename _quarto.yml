@@ -1,9 +1,9 @@
 # Before Quarto renders, `prepare` runs the notebooks of site/ on the last sweep. It saves them in pages/ (the
 # overview as index.ipynb), beside the sweep's own executed notebooks. Afterwards, `publish` copies a whole site
-# from _site.build/, which Quarto empties, to _site/, where you may also keep files of your own.
+# from .quarto/site/, which Quarto empties, to _site/, where you may also keep files of your own.
 project:
   type: website
-  output-dir: _site.build
+  output-dir: .quarto/site
   pre-render: synergy site --step prepare
   post-render: synergy site --step publish
   render: ["./index.ipynb", "pages/*.ipynb", "site/*.qmd"]

@@ -49,7 +49,7 @@ sentence = "The cat sat on the mat."
 cat = scorer.score([sentence]).iloc[0]
 tokens = [sentence[start:end] for start, end in zip(cat.token_start, cat.token_end, strict=True)]
 steps = {"token": tokens, "probability": np.exp(cat.token_logp), "token_logp": cat.token_logp}
-table(pd.DataFrame(steps), "tokens")
+table(pd.DataFrame(steps), "tokens", "One sentence, token by token.")
 
 # %% [markdown]
 # Some tokenizers put a beginning-of-sequence token (BOS) in front of the text. The BOS is then $y_1$, and the
@@ -113,7 +113,7 @@ say(
 scored = study.scores()  # on the first run, this is where the time goes
 first = scored[scored.context == scored.context.iloc[0]]
 best = first.assign(filler=first.role.map(pool_names(first.type.iloc[0]))).nlargest(6, "logp")
-table(best[["sentence", "filler", "logp", "n_scored"]], "sentences")
+table(best[["sentence", "filler", "logp", "n_scored"]], "sentences", "The best-scoring fillers of one slot.")
 
 # %%
 say(

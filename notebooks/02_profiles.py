@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 import synergy_lib as sl
-from synergy_lib.datasets.slots import cut
+from synergy_lib.phrases.slots import cut
 from synergy_lib.profiles import profiles
 from synergy_lib.report import explorer, figures
 from synergy_lib.report.display import config_name, number, pool_names, say, show, table, text
@@ -51,10 +51,11 @@ scored = study.scores()
 
 # %%
 phrase = scored.phrase.iloc[0]  # try another
+phrase = study.pick(phrase, scored.phrase)
 one = of_phrase(scored, phrase)
 say(f"We follow one phrase through this page: **{text(phrase)}**, under {config_name(study.config)}.")
 marked = [cut(row.sentence, row.spans).marked for row in one[one.role == "target"].itertuples()]
-table(pd.DataFrame({"context, with its slot in brackets": marked}), "contexts")
+table(pd.DataFrame({"context, with its slot in brackets": marked}), "contexts", "The phrase’s contexts.")
 
 # %% [markdown]
 # ## Two pools of alternatives
@@ -96,7 +97,7 @@ say("\n".join(f"- **{names[role]}:** {text(', '.join(fillers))}" for role, fille
 here = one[one.context == one.context[one.logp.idxmax()]]
 g = np.exp(here.logp / here.n_scored if reduction == "geo" else here.logp)
 scores = {"sentence": here.sentence, "filler": here.role.map(names), "score g": g.map("{:.4g}".format)}
-table(pd.DataFrame(scores), "one-context")
+table(pd.DataFrame(scores), "one-context", "The sentences of one context.")
 
 # %%
 p, q, r = (g[here.role == role].mean() for role in ("target", "first", "second"))
@@ -141,16 +142,24 @@ say(
 
 # %%
 example = profiles(one, reduction)
-show(figures.profiles(example.assign(**study.config._asdict())), "profiles")
-table(example[["sentence", "log_p", "log_m", "log_u", "log_excess", "s"]], "split")
+show(
+    figures.profiles(example.assign(**study.config._asdict())),
+    "profiles",
+    "The phrase and its two pools, context by context.",
+)
+table(
+    example[["sentence", "log_p", "log_m", "log_u", "log_excess", "s"]],
+    "split",
+    "The covered part and the excess.",
+)
 say(f"**{text(phrase)}** is synergistic in {(example.s > 0).sum()} of its {len(example)} contexts.")
 
 # %% [markdown]
-# Behind each of those numbers are sentences. Here they are, ranked, with each token coloured by its
-# surprisal. To see the same for a phrase of your own in JupyterLab, call `sl.explore`.
+# Behind each of those numbers are sentences. <span class="on-screen">Here they are, ranked, with each token
+# coloured by its surprisal.</span> To see them for a phrase of your own in JupyterLab, call `sl.explore`.
 
 # %%
-explorer.view(one, reduction)
+explorer.view(one, reduction, study.model.name)
 
 # %% [markdown]
 # ## Every phrase
@@ -163,7 +172,7 @@ study.save(contexts=contexts)
 shares = np.exp(contexts.log_u - contexts.log_p) + np.exp(contexts.log_excess - contexts.log_p)
 by_group = contexts.assign(synergistic=contexts.s > 0).groupby("group", sort=False)
 counts = by_group.agg(contexts=("s", "size"), synergistic=("synergistic", "sum"), mean_s=("s", "mean"))
-table(counts.rename(columns={"mean_s": "mean s"}), "groups")
+table(counts.rename(columns={"mean_s": "mean s"}), "groups", "Synergistic contexts in each group.")
 say(f"Over all {len(contexts):,} contexts, (U + S)/p is within {abs(shares - 1).max():.1g} of 1.")
 
 # %% [markdown]

@@ -72,9 +72,10 @@ contexts = study.contexts()
 
 # %%
 phrase = contexts.phrase.iloc[0]  # try another
+phrase = study.pick(phrase, contexts.phrase)
 one = of_phrase(contexts, phrase)
 h_p, h_u = -one.log_p.mean(), -one.log_u.mean()
-table(one[["sentence", "log_p", "log_u", "s"]], "one-phrase")
+table(one[["sentence", "log_p", "log_u", "s"]], "one-phrase", "One phrase’s contexts.")
 say(
     f"Under {config_name(study.config)}, **{text(phrase)}** has $H(p)$ = {h_p:.3f} nats "
     f"and $H_u$ = {h_u:.3f}, so its ratio is {h_u / h_p:.3f}."
@@ -188,7 +189,11 @@ phrases["finite"] = np.isfinite(phrases.h_s_idiom)
 mean_phi = contexts.assign(phi=phi(contexts.s)).groupby("expression", sort=False).phi.mean()
 agrees = np.isclose(phrases.h_s_idiom, phrases.entropy_idiom + mean_phi.to_numpy())
 by_group = phrases.groupby("group", sort=False)
-table(by_group.agg(phrases=("finite", "size"), finite=("finite", "sum")), "finite-counts")
+table(
+    by_group.agg(phrases=("finite", "size"), finite=("finite", "sum")),
+    "finite-counts",
+    "Phrases with a finite $H_s$.",
+)
 say(
     f"The change of variables reproduces $H_s$ for {agrees.sum()} of {len(phrases)} phrases, "
     f"and the bound holds for {phrases.bound_ok.sum()}."

@@ -40,13 +40,13 @@ import synergy_lib as sl
 from synergy_lib.confound import confound
 from synergy_lib.contrasts import contrasts
 from synergy_lib.controls import controls, slot_split
-from synergy_lib.datasets.slots import cut
 from synergy_lib.entropies import phrase_table, reliability
 from synergy_lib.metrics import METRICS, SENSITIVITY
+from synergy_lib.phrases.slots import cut
 from synergy_lib.report import figures, verdicts
 from synergy_lib.report.display import config_name, number, say, show, table, text, verdict
 from synergy_lib.report.rows import gaps, of_phrase
-from synergy_lib.sweep.study import join_phrases
+from synergy_lib.sweep.collect import join_phrases
 
 study = sl.Study(params, model, mode, reduction, sweep)
 config = study.config._asdict()
@@ -79,7 +79,7 @@ show(figures.confound(phrases), "confound")
 # ### Method A: hold H(p) fixed
 #
 # <span id="term-ancova"></span>An analysis of covariance (ANCOVA) fits two parallel lines by least squares,
-# one to the study's first group and one to the group that it is compared with. For phrase $j$, write $Y_j$
+# one to each of the two groups that are compared. For phrase $j$, write $Y_j$
 # for its $H_s^{\log}$ and $H_j$ for its $H(p)$, and let $D_j$ be 1 in the first group and 0 in the other:
 #
 # $$Y_j = \alpha + \beta D_j + \gamma H_j + \epsilon_j.$$
@@ -90,13 +90,13 @@ show(figures.confound(phrases), "confound")
 # standard errors, the ordinary one and the jackknife's, so that it holds when the groups differ in spread.
 
 # %%
-fit = confound(phrases, study.params.covariates)
+fit = confound(study.with_covariates(phrases), study.covariates)
 study.save(confound=fit)
-if study.params.covariates:
-    say(f"The params also hold these equal: {text(', '.join(study.params.covariates))}.")
+if study.covariates:
+    say(f"The params also hold these equal: {text(', '.join(study.covariates))}.")
 if len(study.groups) > 1:
     columns = ["beta_raw", "beta", "beta_low", "beta_high", "level", "beta_p", "shrink", "gamma", "gamma_p"]
-    table(fit[["versus", *columns]], "ancova")
+    table(fit[["group", "versus", *columns]], "ancova", "The gap in synergy, alone and at equal $H(p)$.")
 
 # %% [markdown]
 # When a sweep has several models, a *pooled* fit gives each its own $\alpha$. Its rows are the same phrases
@@ -122,8 +122,8 @@ if len(study.groups) > 1:
 
 # %%
 means = [f"{short}_{group}" for short in ("h", "s") for group in study.groups]
-split = ["versus", *means, "delta_r", "synergy_share", "synergy_share_reverse"]
-table(fit[split if len(study.groups) > 1 else means], "decomposition")
+split = ["group", "versus", *means, "delta_r", "synergy_share", "synergy_share_reverse"]
+table(fit[split if len(study.groups) > 1 else means], "decomposition", "The gap, split in two.")
 
 # %% [markdown]
 # ### A caveat: H(p) may be a mediator
@@ -156,6 +156,7 @@ summary = contrasts(phrases).assign(**config)
 
 # %%
 phrase = scored.phrase.iloc[0]  # try another
+phrase = study.pick(phrase, scored.phrase)
 sentences = of_phrase(scored, phrase)
 it = phrases.set_index("expression").loc[sentences.expression.iloc[0]]
 done = set(phrases.dropna(axis=1, how="all"))

@@ -12,8 +12,8 @@
 # %% [markdown]
 # # Comparing the groups
 #
-# Each phrase now has its numbers. What remains is to ask whether the study's first group differs from each
-# other group by more than the choice of phrases could explain.
+# Each phrase now has its numbers. What remains is to ask whether each two groups differ by
+# more than the choice of phrases could explain.
 
 # %% tags=["parameters"]
 params = "params/default.yml"
@@ -25,7 +25,7 @@ sweep = None  # the sweep's folder, set by `synergy run`
 # %%
 import synergy_lib as sl
 from synergy_lib.bootstrap import summarize
-from synergy_lib.metrics import METRICS, REPORTED, TOPICS
+from synergy_lib.metrics import ALONE, METRICS, REPORTED
 from synergy_lib.report import figures, verdicts
 from synergy_lib.report.display import config_name, say, show, table, term, verdict
 from synergy_lib.report.rows import gaps
@@ -41,35 +41,36 @@ phrases = study.phrases().assign(**config)
 
 # %%
 key = study.headline  # try another, such as "h_s_log_idiom" or "s_topic"
+key = study.pick(key, [study.headline, *phrases.dropna(axis=1, how="all").filter(METRICS)])
 say(f"This page shows {term(key)} under {config_name(study.config)}. {METRICS[key].meaning}")
-show(figures.by_phrase(phrases, key), "each-phrase")
+show(figures.by_phrase(phrases, key), "each-phrase", "Each phrase, sorted within its group.")
 
 # %% [markdown]
 # ## The gap and its interval
 #
-# <span id="term-interval"></span>The *gap* $\Delta$ is the first group's mean less another group's. Other
+# <span id="term-interval"></span>The *gap* $\Delta$ is one group's mean less another's. Other
 # phrases would have given another gap, and its *interval* says how different it could be. In plain form it is
 #
 # $$\Delta \pm t \cdot \text{se}(\Delta).$$
 #
 # There are two standard ways to get $t$ and the standard error. Welch's lets each group have its own spread,
-# but misleads when values are skewed, so we stretch it towards the long tail by Hall's (1992) transformation.
+# but misleads when values are skewed, so we stretch it towards the long tail (Johnson 1978).
 # Student's pools the spreads, which suits a small group beside a large one, but misleads when they really
 # differ. On each side we take whichever reaches *further*. A gap is *clear* when this interval excludes 0,
 # and every verdict rests on it.
 #
-# It is phrases that are counted, not sentences, since the sentences of one phrase are not independent
-# evidence about its kind. With fewer than five phrases in either group we give no interval.
+# The unit of evidence is the phrase, however often it was scored.
+# With fewer than five phrases in either group we give no interval.
 #
-# With three groups or more, each further comparison is a further chance of a false finding. So the 5% is
-# shared out among them (Bonferroni's correction): two comparisons get a 97.5% interval each. A study of one
-# group has no gap, and gets its mean with a 95% interval.
+# Every two groups are compared, and each comparison is a chance of a false finding. So the 5% is shared out
+# among them (Bonferroni's correction): the three pairs of three groups get a 98.3% interval each. A study of
+# one group has no gap, and gets its mean with a 95% interval.
 
 # %%
 summary = summarize(phrases, study.params.resamples, study.params.seed)
 study.save(summary=summary)
 summary = summary.assign(**config)
-show(figures.means(summary, key), "group-means")
+show(figures.means(summary, key), "group-means", "Each group’s mean, with its 95% interval.")
 verdict(verdicts.gap(summary, key))
 
 # %% [markdown]
@@ -83,13 +84,17 @@ verdict(verdicts.gap(summary, key))
 # %%
 if len(study.groups) > 1:
     both = ["delta", "ci_low", "ci_high", "level", "percentile_low", "percentile_high"]
-    table(summary[summary.metric == key][["metric", *config, "versus", *both]], "two-intervals")
+    table(
+        summary[summary.metric == key][["metric", *config, "group", "versus", *both]],
+        "two-intervals",
+        "Both intervals.",
+    )
     say(f"The percentile interval comes from {study.params.resamples:,} draws.")
 
 # %% [markdown]
 # ## Every metric
 #
-# A ticked row has an interval that excludes 0. Infinite values are left out, and where there are any, the
+# Infinite values are left out, and where there are any, the
 # *finite* columns say how many phrases remain. Hedges' $g$ is the gap in standard deviations, which lets
 # metrics with different units be compared.
 #
@@ -97,4 +102,4 @@ if len(study.groups) > 1:
 # before you look.
 
 # %%
-table(gaps(summary, [*REPORTED, *TOPICS], extra=["hedges_g"]), "summary")
+table(gaps(summary, [*REPORTED, *ALONE], extra=["hedges_g"]), "summary", "The gap in every metric.")

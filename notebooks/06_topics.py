@@ -18,7 +18,7 @@
 
 # %% tags=["parameters"]
 params = "params/default.yml"
-model = None  # the first in the params; or name another, or any Hugging Face id
+model = None  # the first in the params that measures phrases; or name another, or any Hugging Face id
 mode = "medial"  # no effect here
 reduction = "geo"  # no effect here
 sweep = None  # the sweep's folder, set by `synergy run`
@@ -28,13 +28,13 @@ import numpy as np
 import pandas as pd
 
 import synergy_lib as sl
-from synergy_lib.asking import Reader, cues, fill, read_frames
+from synergy_lib.measures.frames import Asker, fill
 from synergy_lib.report import figures
-from synergy_lib.report.display import say, show, table, text
+from synergy_lib.report.display import quoted, say, show, table, text
 from synergy_lib.report.rows import of_phrase
 
-study = sl.Study(params, model, mode, reduction, sweep)
-frames = read_frames(**study.topic_files)
+study = sl.Study(params, model, mode, reduction, sweep, alone=True)
+frames = study.setup.frames
 topics = study.topics()
 study.save(topics=topics)
 measured = topics.dropna(subset="opacity").assign(model=study.config.model)
@@ -59,26 +59,23 @@ if len(lost := topics.phrase.drop(measured.index)):
 # %%
 if len(measured):
     phrase = measured.phrase.iloc[0]  # try another
+    phrase = study.pick(phrase, measured.phrase)
     one = of_phrase(measured, phrase).iloc[0]
-    cued = cues(frames, of_phrase(study.expressions.loc[measured.index], phrase).iloc[0].to_dict())
-    reader, n = Reader(study.scorer, frames), len(frames.topics)
-    log_p, log_q, log_r = reader.read([fill(frames.topics, cue) for cue in cued])
-    log_pi = reader.log_pi[:n]
-    table(pd.DataFrame({"prompt": fill(frames.topics, cued.phrase)}), "prompts")
+    asker, n = Asker(study.scorer, frames), len(frames.topics)
+    first, second = asker.cues(study.readings[one.name])
+    log_p, log_q, log_r = asker.read([fill(frames.topics, cue) for cue in (one.scored, first, second)])
+    log_pi = asker.log_pi[:n]
+    for prompt in fill(frames.topics, one.scored):
+        say(quoted(prompt))
 
 # %%
 if len(measured):
     likeliest = np.argsort(-log_p[-1])[:8]
-    named = {
-        f"p: {cued.phrase}": log_p,
-        f"q: {cued.first}": log_q,
-        f"r: {cued.second}": log_r,
-        "any word": log_pi,
-    }
+    named = {f"p: {one.scored}": log_p, f"q: {first}": log_q, f"r: {second}": log_r, "any word": log_pi}
     chances = pd.DataFrame({name: np.exp(logs[-1, likeliest], dtype=float) for name, logs in named.items()})
     chances.insert(0, "next token", [study.scorer.tokenizer.decode([token]) for token in likeliest])
-    table(chances, "likeliest-topics")
-    say(f"These are the phrase's likeliest tokens after the last prompt, under {text(study.config.model)}.")
+    about = f"The phrase’s likeliest tokens after the last prompt, under {text(study.config.model)}."
+    table(chances, "likeliest-topics", about)
 
 # %% [markdown]
 # ## What the words leave out
@@ -103,9 +100,9 @@ if len(measured):
     kl = np.array([(np.exp(log_p) * (log_p - other)).sum(axis=1).mean() for other in (log_q, log_r, log_pi)])
     shifts = kl[:2] / kl[2]
     say(
-        f"**{text(phrase)}** is {kl[0]:.2f} nats from *{text(cued.first)}*, {kl[1]:.2f} from "
-        f"*{text(cued.second)}* and {kl[2]:.2f} from π. So its synergy is {kl[:2].min():.2f} nats, and its "
-        f"words' shifts are {shifts[0]:.2f} and {shifts[1]:.2f}. Topics that it has and they lack: "
+        f"**{text(phrase)}** is {kl[0]:.4f} nats from *{text(first)}*, {kl[1]:.4f} from *{text(second)}* "
+        f"and {kl[2]:.4f} from π. So its synergy is {kl[:2].min():.4f} nats, and its words' shifts are "
+        f"{shifts[0]:.3f} and {shifts[1]:.3f}. Topics that it has and they lack: "
         f"{text(one.topics or 'none')}."
     )
 
@@ -126,12 +123,14 @@ if len(measured):
 if len(measured):
     mu = 0
     if frames.metaphor:
-        [log_label] = study.scorer.next_logp(fill([frames.metaphor], cued.phrase))
-        own, usual = (np.exp(logs[reader.labels]).sum() for logs in (log_label, reader.log_pi[n]))
+        [prompt] = fill([frames.metaphor], one.scored)
+        [log_label] = study.scorer.next_logp([prompt])
+        own, usual = (np.exp(logs[asker.labels]).sum() for logs in (log_label, asker.log_pi[n]))
         mu = np.log(own / usual)
-        say(f"A label follows this phrase with probability {own:.4f}, and an ordinary word with {usual:.4f}.")
-    by_hand = shifts.mean() * np.exp(mu / 3)
-    say(f"So μ = {mu:.2f}, and the opacity is {by_hand:.3f}. The library gives {one.opacity:.3f}.")
+        say(f"{quoted(prompt)}\n\nThe labels are {text(', '.join(frames.labels))}.")
+        say(f"One follows this phrase with probability {own:.4g}, and an ordinary word with {usual:.4g}.")
+    steps = f"{shifts.mean():.4f} × {np.exp(mu / 3):.4f} = {shifts.mean() * np.exp(mu / 3):.2f}"
+    say(f"So μ = {mu:.3f}, and the opacity is {steps}. The library gives {one.opacity:.2f}.")
 
 # %% [markdown]
 # ## Every phrase
@@ -141,10 +140,12 @@ if len(measured):
 
 # %%
 if len(measured):
-    show(figures.by_phrase(measured, "opacity"), "opacity")
+    show(figures.by_phrase(measured, "opacity"), "opacity", "Each phrase, sorted within its group.")
     columns = ["group", "phrase", "opacity", "opacity_first", "opacity_second", "s_topic", "topics"]
-    table(measured.sort_values("opacity", ascending=False).groupby("group").head(5)[columns], "most-opaque")
-    say("The table has the most opaque phrases of each group, with the topics that their words lack.")
+    most = measured.sort_values("opacity", ascending=False).groupby("group").head(5)[columns]
+    table(
+        most, "most-opaque", "The most opaque phrases of each group, with the topics that their words lack."
+    )
 
 # %% [markdown]
 # ## Where it misleads

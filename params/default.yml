@@ -2,6 +2,7 @@ datasets:
   idiom: data/dataset.tsv
   nonidiom: data/nonidioms_dataset.tsv
 models:
-  - gpt2
+  - {id: gpt2, measures: sentences}  # as in the report
+  - {id: HuggingFaceTB/SmolLM2-360M, measures: phrases}  # which knows more idioms
 modes: [medial, full]
 reductions: [geo, joint]

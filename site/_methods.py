@@ -5,14 +5,16 @@ from collections import defaultdict
 from _parts import ORIGINS, PUBLIC, SHIPPED, counted, listed, measured
 
 import synergy_lib as sl
+from synergy_lib.measures import MEASURES
 from synergy_lib.report.display import text
+from synergy_lib.report.verdicts import correction
 
 MODES = {"medial": "the sentences in which a word follows the phrase", "full": "all sentences"}
 SCORES = {"geo": "its geometric mean probability per token", "joint": "its probability"}
 
 
 def methods(results: sl.Results) -> str:
-    steps = [_data, _models, _sentences, _topics, _statistics, _ratings]
+    steps = [_data, _models, _sentences, _phrases, _statistics, _ratings]
     return " ".join(sentence for step in steps for sentence in step(results))
 
 
@@ -22,6 +24,8 @@ def _data(results: sl.Results) -> list[str]:
         contexts = f" in {counted(dataset['contexts'], 'sentence')}" if dataset["contexts"] else ""
         sentences.append(f"The group *{text(group)}* had {counted(dataset['phrases'], 'phrase')}{contexts}.")
         groups_from[ORIGINS.get(dataset["sha256"])].append(f"*{text(group)}*")
+        if dataset.get("judge"):
+            sentences.append(f"A readout of {text(dataset['judge'])} judged which uses had the sense wanted.")
     for source, credit in [
         (SHIPPED, "were written by a language model, and no person reviewed them"),
         (PUBLIC, "are those of @socolof2025idiom"),
@@ -43,9 +47,9 @@ def _models(results: sl.Results) -> list[str]:
 def _sentences(results: sl.Results) -> list[str]:
     if not results.has_sentences:
         return []
-    modes, scores = (results.summary[column].unique() for column in ("mode", "reduction"))
+    modes, scores = (results.trials[column].unique() for column in ("mode", "reduction"))
     sentences = [
-        "Following the report “Synergy over idiom contexts” [-@synergyreport], we scored each phrase in its "
+        "Following the report “Synergy over idiom contexts” [@synergyreport], we scored each phrase in its "
         "own sentences, and replaced it there by alternatives from two pools, each of which kept one of its "
         "parts.",
         f"A sentence’s score was {', or '.join(SCORES[score] for score in scores)}.",
@@ -65,36 +69,25 @@ def _sentences(results: sl.Results) -> list[str]:
     return sentences
 
 
-def _topics(results: sl.Results) -> list[str]:
-    if not measured(results, ["opacity"]):
-        return []
-    sentences = [
-        "We read the model’s next-token distribution after prompts that ask for the topic of the phrase, and "
-        "of each of its two words.",
-        "A word’s shift is the Kullback–Leibler divergence between the phrase’s distribution and the word’s, "
-        "divided by that between the phrase’s and the mean distribution of a fixed list of common words.",
-    ]
-    if not results.phrases.metaphoricity.fillna(0).any():
-        return [*sentences, "A phrase’s opacity is the mean of its words’ shifts."]
-    return [
-        *sentences,
-        r"A phrase’s opacity is the mean of its words’ shifts times $e^{\mu/3}$, where $\mu$ is the log of "
-        "how much likelier the model is to call it a metaphor or the like than it is the common words.",
-    ]
+def _phrases(results: sl.Results) -> list[str]:
+    sentences = [each.method for each in MEASURES if measured(results, each.names())]
+    if results.has_sentences and results.models != results.sentence_models:
+        alone = results.phrases.dropna(subset="phrase_surprisal").model.unique()
+        sentences.insert(0, f"The phrases were also measured alone, under {listed([*map(text, alone)])}.")
+    return sentences
 
 
 def _statistics(results: sl.Results) -> list[str]:
-    first, *others = (f"*{text(group)}*" for group in results.groups)
-    if not others:
-        return ["Means over phrases have 95% $t$ intervals, widened for skew [@hall1992removal]."]
+    groups = [f"*{text(group)}*" for group in results.groups]
+    if not groups[1:]:
+        return ["Means over phrases have 95% $t$ intervals, widened for skew [@johnson1978modified]."]
     sentences = [
-        f"With phrases as the unit, we compared {first} with {' and with '.join(others)}, "
-        "by the wider of Student’s and Welch’s [-@welch1947generalization] 95% $t$ intervals, "
-        "the latter stretched towards a long tail by the transformation of @hall1992removal."
+        f"With phrases as the unit, we compared {'every two of ' if groups[2:] else ''}{listed(groups)} "
+        "by the wider of Student’s and Welch’s $t$ intervals [@welch1947generalization], "
+        "the latter stretched towards a long tail by twice the skewness term of @johnson1978modified.",
+        correction(results.summary) or "The intervals are at 95%.",
+        "No correction was made for the number of measures or settings.",
     ]
-    if others[1:]:
-        sentences.append(f"Bonferroni’s correction was applied for the {len(others)} contrasts.")
-    sentences.append("No correction was made for the number of measures or settings.")
     return [*sentences, "Effect sizes are Hedges’ $g$ [@hedges1981distribution]."]
 
 
@@ -103,6 +96,5 @@ def _ratings(results: sl.Results) -> list[str]:
         return []
     return [
         f"For the {counted(results.ratings.n.max(), 'phrase')} with ratings, agreement is Spearman’s "
-        "$\\rho$, "
-        "with the interval of @bonett2000sample, also with the phrase’s surprisal partialled out."
+        "$\\rho$, with the interval of @bonett2000sample, also with the phrase’s surprisal partialled out."
     ]

@@ -1,20 +1,21 @@
 """Pieces that several pages use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
-from plotly.graph_objects import Figure
 
 import synergy_lib as sl
-from synergy_lib.report.display import say, show, text
+from synergy_lib.report.display import say, text
 from synergy_lib.report.figures import colours
+from synergy_lib.report.verdicts import listed
 
 SHIPPED = "the software’s example data (model-written, and reviewed by no person)"
 PUBLIC = "the public stimuli of Socolof, O’Donnell and Wagner"
 # A dataset is known by its SHA-256, whatever its file is called.
 REPORT_IDIOMS = {
     "4b36a8f03898c3a5b404032a8453ef97a386618a08049bc09e27dcddfed74dd3": SHIPPED,
+    "804331e3658a45b9e3f45689a1896edaea90690977b14157a3cc1bd1816bb4a6": PUBLIC,
     "27bb52d57dff09025afcd0833b4c983045ab4ef27496cca0ae3e8ebf13a8e6a8": PUBLIC,
 }
 ORIGINS = REPORT_IDIOMS | {"e7768459480aab1facc80b953a170f17382e4b238aa979e11f2d3c9a8d37c83d": SHIPPED}
@@ -37,10 +38,6 @@ def measured(results: sl.Results, keys: Iterable[str]) -> list[str]:
     return [key for key in keys if key in results.phrases and results.phrases[key].notna().any()]
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -55,12 +52,18 @@ def gap_is(results: sl.Results) -> str:
     first, *others = (group_key(results, group) for group in results.groups)
     if not others:
         return f"The study has one group, {first}, so it gives means and no gaps."
-    return f"A *gap* is the mean of {first} less that of {' or of '.join(others)}."
+    if not others[1:]:
+        return f"A *gap* is the mean of {first} less that of {others[0]}."
+    return f"Every two of {listed([first, *others])} have a *gap*: the mean of the earlier less the later’s."
 
 
-def figure(drawn: Figure, name: str, caption: str) -> None:
-    show(drawn, name)
-    say(f'<div class="caption">\n\n{caption}\n\n</div>')
+def seen(results: sl.Results) -> str:
+    """A sentence on the phrases that the readouts were fitted on, if there are any."""
+    known = results.topics.groupby("expression").seen.any()
+    flatter = (
+        f"The readouts were fitted on {known.sum():,} of these {len(known):,} phrases, which flatters them."
+    )
+    return flatter if known.any() else ""
 
 
 def failures(results: sl.Results) -> None:
@@ -82,8 +85,8 @@ def origin(results: sl.Results, group: str) -> str:
 
 def gpt2_in(results: sl.Results) -> str | None:
     """The name under which a sweep ran gpt2, if it did."""
-    models = results.manifest["models"]
-    return next((m for m in results.models if models[m]["id"] in ("gpt2", "openai-community/gpt2")), None)
+    ids = {name: results.manifest["models"][name]["id"] for name in results.sentence_models}
+    return next((name for name in ids if ids[name] in ("gpt2", "openai-community/gpt2")), None)
 
 
 def replications(results: sl.Results) -> dict[str, sl.Results]:

@@ -5,18 +5,18 @@
 # This page asks whether the outcome holds across the sweep.
 
 # %%
-from _parts import failures, figure, gap_is, measured, needs, select
+from _parts import failures, gap_is, measured, needs, select
 
 import synergy_lib as sl
 from synergy_lib.metrics import CONFIG, METRICS, SENSITIVITY
 from synergy_lib.report import verdicts
-from synergy_lib.report.display import say, table, term, text, verdict
+from synergy_lib.report.display import say, show, table, term, text, verdict
 from synergy_lib.report.rows import gaps
 
 results = sl.Results()
 needs(results.has_sentences, "a dataset with sentences")
-summary, groups, params = results.summary, results.groups, results.manifest["params"]
-labels = [*CONFIG, "versus"] if groups[2:] else list(CONFIG)
+summary, groups, params = results.summary.query("mode != ''"), results.groups, results.manifest["params"]
+labels = [*CONFIG, "group", "versus"] if groups[2:] else list(CONFIG)
 say(gap_is(results))
 failures(results)
 
@@ -35,27 +35,31 @@ if groups[1:]:
     fits = results.confound.assign(base_share=1 - results.confound.synergy_share)
     say("## Is it only the denominator? {#confound}")
     verdict(verdicts.confound(fits))
-    held = ", ".join([term("entropy_idiom"), *map(text, params.get("covariates", []))])
+    held = ", ".join([term("entropy_idiom"), *map(text, results.manifest["covariates"])])
     say(
         rf"The regression gives $\beta$, the gap in {term('h_s_log_idiom')}, alone and with {held} held "
         "equal."
     )
     columns = ["beta_raw", "beta", "beta_low", "beta_high", "level", "shrink", "gamma", "gamma_p", "corr"]
-    table(fits[labels + columns], "ancova")
+    table(fits[labels + columns], "ancova", "The gap in synergy, alone and adjusted.")
     if len(pooled := select(fits, model="pooled")):
         say(
             "A pooled fit gives each model its own intercept. It sees each phrase once per model, and "
             "ordinary standard errors count those as independent. The intervals above use errors clustered "
             "by phrase."
         )
-        table(pooled[[*labels, "n", "beta", "se", "p", "se_clustered", "p_clustered"]], "pooled-errors")
+        table(
+            pooled[[*labels, "n", "beta", "se", "p", "se_clustered", "p_clustered"]],
+            "pooled-errors",
+            "Both kinds of standard error.",
+        )
     say(
         r"The decomposition splits $\Delta R$, a gap between ratios of means, which is close to the "
         "headline’s."
     )
     means = [f"{kind}_{group}" for kind in ("h", "s") for group in groups]
     shares = ["delta_r", "synergy_share", "base_share", "synergy_share_reverse"]
-    table(fits[labels + means + shares], "decomposition")
+    table(fits[labels + means + shares], "decomposition", "The gap, split in two.")
 
 # %% [markdown]
 # ## Is it context or collocation? {#collocation}
@@ -75,7 +79,7 @@ for title, control, keys in [
     for key in ran(control, keys):
         say(f"{term(key)}: {METRICS[key].meaning}")
         verdict(verdicts.gap(summary, key))
-        table(gaps(summary, key), key)
+        table(gaps(summary, key), key, "The gap in each config.")
 
 # %% [markdown]
 # ## Other ways to build the score
@@ -87,8 +91,8 @@ if variants := ran("sensitivity", SENSITIVITY):
     if groups[1:]:
         verdict(verdicts.sensitivity(summary))
         caption = "The gap and its interval in each config. A point is filled if its interval excludes 0."
-        figure(results.figure("variants"), "sensitivity", caption)
-    table(gaps(summary, variants), "sensitivity")
+        show(results.figure("variants"), "sensitivity", caption)
+    table(gaps(summary, variants), "sensitivity", "The gap under each variant.")
 
 # %%
 if groups[1:]:
@@ -102,9 +106,9 @@ if groups[1:]:
     rows = select(summary, metric=key)
     columns = ["metric", "delta", "ci_low", "ci_high", "level", "hedges_g"]
     if rows.paired_delta.notna().any():
-        figure(results.figure("paired", key), "paired", "The mean gap within a pair, and its interval.")
+        show(results.figure("paired", key), "paired", "The mean gap within a pair, and its interval.")
         columns += ["n_pairs", "paired_delta", "paired_low", "paired_high"]
-    table(rows[labels + columns], "effect-sizes")
+    table(rows[labels + columns], "effect-sizes", "Effect sizes, and gaps within pairs.")
 
 # %% [markdown]
 # ## Can single phrases be ranked?
@@ -116,4 +120,4 @@ say(
     "noise. A ranking is usually trusted from about 0.8."
 )
 verdict(verdicts.reliability(results.reliability))
-table(results.reliability, "reliability")
+table(results.reliability, "reliability", "The reliability of a ranking within each group.")

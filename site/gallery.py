@@ -2,10 +2,10 @@
 import html
 
 import numpy as np
-from _parts import group_key, listed, measured, select
+from _parts import group_key, listed, select
 
 import synergy_lib as sl
-from synergy_lib.metrics import METRICS, REPORTED, TOPICS
+from synergy_lib.metrics import ALONE, METRICS, REPORTED
 from synergy_lib.report import figures
 from synergy_lib.report.display import plot_html, say, term
 
@@ -45,10 +45,11 @@ model = results.models[0]  # the site has this page once for each model
 
 # %%
 configs = [config for config in results.configs if config.model == model]
-for config in configs if results.has_sentences else []:
+for config in configs if model in results.sentence_models else []:
     say(f"## {config.mode} · {config.reduction}")
     grid(config, [key for key in REPORTED if key != "entropy_idiom"])
 
-if keys := measured(results, TOPICS):
-    say("## Topics")
+own = select(results.phrases, model=model).dropna(axis=1, how="all")
+if keys := [key for key in ALONE if key in own]:
+    say("## The phrase alone")
     grid(configs[0], keys)

@@ -3,12 +3,12 @@
 
 # %%
 import pandas as pd
-from _parts import counted, failures, figure, gap_is, group_key, listed, measured, origin, select
+from _parts import counted, failures, gap_is, group_key, listed, measured, origin, select
 
 import synergy_lib as sl
 from synergy_lib.metrics import CONTROLS, MATCHED, METRICS, SENSITIVITY
-from synergy_lib.report import verdicts
-from synergy_lib.report.display import number, say, table, term, text, verdict
+from synergy_lib.report import figures, verdicts
+from synergy_lib.report.display import number, on_screen, say, show, table, term, text, verdict
 
 results = sl.Results()
 summary, datasets, headline = results.summary, results.manifest["datasets"], results.headline
@@ -18,41 +18,61 @@ compared, has_topics = len(results.groups) > 1, bool(measured(results, ["opacity
 sizes = [f"{counted(datasets[g]['phrases'], 'phrase')} in {group_key(results, g)}" for g in results.groups]
 models = listed([f"[{text(model)}](gallery-{model}.ipynb)" for model in results.models])
 say(
-    "A phrase may suit its contexts far better than either of its two words would lead you to expect. "
-    f"That surplus is called *synergy*. This study measures it with the language "
-    f"model{'s' if results.models[1:] else ''} {models}, for {listed(sizes)}."
+    "An idiom means more than its words do. This study asks the language "
+    f"model{'s' if results.models[1:] else ''} {models} about {listed(sizes)}."
 )
-if results.has_sentences:
-    say(
-        "Each phrase is scored in its own sentences, and so are alternatives that keep one of its parts. "
-        f"The ratio {term(headline)} is 1 if the phrase never beats them, and grows with its lead."
-    )
-if has_topics:
-    say(
-        f"The model is {'also ' if results.has_sentences else ''}asked what topics go with the phrase, and "
-        f"with each word. The phrase’s {term('opacity')} is near 0 if its words have the same topics. It "
-        "grows as they differ, and with how readily the model calls the phrase a metaphor."
-    )
 failures(results)
 
+# %%
+QUESTIONS = {
+    "opacity": ("Is it about something other than its words?", "opacity", "That tracks idiomatic meaning."),
+    "ratio_u_idiom": (
+        "Does it fit its sentences better than its words explain?",
+        "the report’s ratio",
+        "That mostly tracks how fixed and common a phrase is.",
+    ),
+}
+keys = measured(results, QUESTIONS)
+answers = [
+    f"**{question}** {verdicts.plainly(summary, key, name)} {tracks}"
+    for key, (question, name, tracks) in QUESTIONS.items()
+    if key in keys
+]
+verdict("\n\n".join(answers) or verdicts.gap(summary, headline))
+hint = on_screen("Point at one for its name, or click it to see what lies behind it.")
+if keys[1:]:
+    under = {key: results.config_with(key).model for key in keys}
+    drawn = figures.overview(results.by_phrase, headline, "opacity", under)
+    show(drawn, "every-phrase", f"Every phrase, by both measures. {hint}")
+else:
+    show(results.figure("phrases", headline), "every-phrase", f"Every phrase, and each group’s mean. {hint}")
+
 # %% [markdown]
-# ## The result
+# ## The result in detail
 
 # %%
 MODES = {"medial": "only sentences that go on after the phrase", "full": "all sentences"}
 REDUCTIONS = {"geo": "probability per token", "joint": "probability of the whole sentence"}
-if results.has_sentences:
-    modes = [f"[`{m}`](02_profiles.ipynb#term-mode), {MODES[m]}" for m in summary["mode"].unique()]
-    scores = [f"[`{r}`](01_scoring.ipynb#term-{r}), {REDUCTIONS[r]}" for r in summary.reduction.unique()]
-    say(
-        f"This site shows {counted(len(results.configs), 'config')}. A *config* is one way to run the study: "
-        f"a model, a choice of sentences ({'; or '.join(modes)}) and a score ({'; or '.join(scores)})."
-    )
 say(gap_is(results))
-
-# %%
-verdict(verdicts.gap(summary, headline))
-figure(
+if has_topics:
+    say(
+        f"The model is asked what topics go with the phrase, and with each word. The phrase’s {term('opacity')} "
+        "is near 0 if its words have the same topics. It grows as they differ, and with how readily the model "
+        "calls the phrase a metaphor."
+    )
+    verdict(verdicts.gap(summary, "opacity"))
+if results.has_sentences:
+    configs = pd.DataFrame([config for config in results.configs if config.mode])
+    modes = [f"[`{m}`](02_profiles.ipynb#term-mode), {MODES[m]}" for m in configs["mode"].unique()]
+    scores = [f"[`{r}`](01_scoring.ipynb#term-{r}), {REDUCTIONS[r]}" for r in configs.reduction.unique()]
+    say(
+        "Each phrase is scored in its own sentences, and so are alternatives that keep one of its parts. Its "
+        f"lead over them is called *synergy*. The ratio {term(headline)} is 1 if it has none, and grows with "
+        f"it. It is measured in {counted(len(configs), 'config')}. A *config* is a model, a choice of "
+        f"sentences ({'; or '.join(modes)}) and a score ({'; or '.join(scores)})."
+    )
+    verdict(verdicts.gap(summary, headline))
+show(
     results.figure("means", headline),
     "headline",
     f"The mean {term(headline)} with its 95% [interval](05_figures.ipynb#term-interval).",
@@ -67,22 +87,21 @@ if results.has_sentences:
     if not measured(results, CONTROLS):
         answer = "This sweep ran without the controls, so it cannot say."
     say(f"**[Is it context or collocation?](controls.ipynb#collocation)** {answer}")
-if results.has_sentences and has_topics:
-    say("**[What do the topics say?](plots.ipynb#topics)**")
-    verdict(verdicts.gap(summary, "opacity"))
 if len(results.ratings):
     say("**[Does it agree with people?](ratings.ipynb)**")
-    rated = select(results.ratings, rating=results.ratings.rating.iloc[0])
-    say(verdicts.ratings(rated, "opacity" if has_topics else headline))
+    for _, rated in results.ratings.groupby("rating", sort=False):
+        say(verdicts.agreement(rated, "opacity" if has_topics else headline))
 
 # %% [markdown]
 # ## Which measure to use
 
 # %%
 uses = {
-    "opacity": "tracks whether a phrase is about what its words are about. Use it to ask **how idiomatic** a "
-    "phrase is: of these measures, it comes closest to people’s ratings. It needs a model that knows the "
-    "phrase, and a small one reads many idioms literally.",
+    "p_idiom": "and the other estimates are learnt from people’s judgements. Use them to **choose and match "
+    "items**, but not to test a claim about those judgements.",
+    "opacity": "tracks whether a phrase is about what its words are about, and rests on no human data. Use it "
+    "to ask **how idiomatic** a phrase is. It needs a model that knows the phrase, and a small one reads many "
+    "idioms literally.",
     "opacity_first": f"and {term('opacity_second')} say the same of each word. Use them to ask "
     "**which word is literal**.",
     "topic_shift": "is opacity without the question about metaphor, which favours verb phrases. Use it to "
@@ -116,9 +135,9 @@ for group, dataset in datasets.items():
     lines.append(f"- {group_key(results, group)}: {size}, from {origin(results, group)}.")
 say("\n".join(lines))
 say(
-    "[Methods and provenance](provenance.ipynb) has the details. Go to the [plots](plots.ipynb) and "
-    "[tables](tables.ipynb) for the results, or open the [explorer](explorer.ipynb) to see what lies "
-    "behind a phrase’s numbers."
+    "[Methods and provenance](provenance.ipynb) has the details, and the [plots](plots.ipynb) and "
+    "[tables](tables.ipynb) have all the results. "
+    + on_screen("The [explorer](explorer.ipynb) shows what lies behind a phrase’s numbers.")
 )
 
 # %%
@@ -136,14 +155,18 @@ if matched and compared:
             else f"The largest here is {number(largest)}."
         )
     )
-    table(balance[["metric", "versus", *(f"mean_{g}" for g in results.groups), "hedges_g"]], "balance")
+    table(
+        balance[["metric", "group", "versus", *(f"mean_{g}" for g in results.groups), "hedges_g"]],
+        "balance",
+        "The groups’ balance.",
+    )
 
 # %% [markdown]
 # ## What is still open
 
 # %%
 caveats = ["**The sample.** The intervals treat the phrases as a random sample, which a chosen list is not."]
-if len(results.configs) > 1:
+if results.has_sentences and results.configs[1:]:
     caveats.append(
         "**Configs are not replications.** They reuse the same phrases, and no interval is widened for the "
         "number of configs or measures."
@@ -178,7 +201,7 @@ say("\n".join(f"- {caveat}" for caveat in caveats))
 # %% [markdown]
 # ## Notation
 #
-# A dotted underline, here or on any page, leads to a definition.
+# <span class="on-screen">A dotted underline, here or on any page, leads to a definition.</span>
 
 # %%
 symbols = {

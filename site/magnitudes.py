@@ -65,7 +65,10 @@ say(
 contrasts = select(rows, metric="ratio_u_idiom").dropna(subset="hedges_g")
 if len(contrasts):
     sizes = listed(
-        [f"{number(row.hedges_g, True)} against {text(row.versus)}" for row in contrasts.itertuples()]
+        [
+            f"{number(row.hedges_g, True)} for {text(row.group)} against {text(row.versus)}"
+            for row in contrasts.itertuples()
+        ]
     )
     say(
         "To compare configs, use Hedges’ $g$: the gap in units of the spread between phrases. For the "

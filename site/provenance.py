@@ -27,12 +27,12 @@ say(methods(results))
 
 # %%
 date = f", which finished on {text(manifest['date'])}" if manifest["date"] else ""
-say(f"This site shows the sweep *{text(results.folder.name)}*{date}.")
+say(f"These are the results of the sweep *{text(results.folder.name)}*{date}.")
 for sweep in replications(results).values():
     if sweep is not results:
         path, digest = (sweep.manifest["datasets"][sweep.groups[0]][key] for key in ("path", "sha256"))
         say(
-            f"The [replication page](replication.ipynb) also shows the sweep *{text(sweep.folder.name)}*, "
+            f"The [replication page](replication.ipynb) also draws on the sweep *{text(sweep.folder.name)}*, "
             f"of {text(path)} (SHA-256 `{digest}`)."
         )
 failures(results)
@@ -41,6 +41,10 @@ failures(results)
 for name, model in manifest["models"].items():
     details = "; ".join(f"{key.replace('_', ' ')}: {value}" for key, value in model.items() if value)
     say(f"**{text(name)}.** {text(details)}.")
+for name, readouts in manifest["readouts"].items():
+    if credits := dict.fromkeys(each["credit"] for each in readouts):
+        fitted = [f"{', '.join(e['name'] for e in readouts if e['credit'] == c)}: {c}" for c in credits]
+        say(f"**The data of {text(name)}’s readouts.** {text(' '.join(fitted))}")
 versions = ", ".join(f"{name} {version}" for name, version in manifest["packages"].items())
 say(f"**Software.** {text(versions)}.")
 
@@ -53,7 +57,7 @@ for number, (group, dataset) in enumerate(manifest["datasets"].items(), start=1)
     if left_out := dataset["left_out"]:
         shown = " The first 50 follow, and the manifest lists them all." if left_out[50:] else ""
         say(f"{counted(len(left_out), 'row')} of it could not be used.{shown}")
-        table(pd.DataFrame(left_out[:50]), f"left-out-{number}")
+        table(pd.DataFrame(left_out[:50]), f"left-out-{number}", "Rows that were left out.")
 for warning in manifest["warnings"]:
     say(text(warning))
 

@@ -9,21 +9,18 @@
 # whatever their signs.
 
 # %%
-from itertools import combinations
-
 import pandas as pd
-from _parts import figure, measured, needs, select
+from _parts import measured, needs, select
 
 import synergy_lib as sl
-from synergy_lib.ratings import difference
+from synergy_lib.metrics import CONFIG, ESTIMATES
+from synergy_lib.ratings import differences, disagreements
 from synergy_lib.report import verdicts
-from synergy_lib.report.display import config_name, say, table, term, text, verdict
+from synergy_lib.report.display import on_screen, say, show, table, term, text, verdict
 from synergy_lib.report.rows import rows_for
 
 results = sl.Results()
 needs(len(results.ratings), "`ratings` in the params")
-first = results.configs[0]._asdict()
-phrases = select(results.phrases, **first)
 main = measured(results, ["opacity", "ratio_u_idiom", "s_specific"])
 baseline = measured(results, ["surprisal", "phrase_surprisal"])[:1]
 
@@ -32,27 +29,41 @@ if unmatched := results.manifest["ratings_unmatched"]:
     say(f"Rated, but in no dataset: {text(', '.join(unmatched[:10]))}{more}.")
 
 # %%
+LABELS = ["metric", *CONFIG]
+ALONE_COLUMNS = ["rho", "ci_low", "ci_high", "n"]
+BESIDE_COLUMNS = ["n_shared", "rho_shared", "rho_surprisal", "advantage", "advantage_low", "advantage_high"]
+BESIDE_COLUMNS += ["rho_partial", "partial_low", "partial_high"]
 for number, (rating, rows) in enumerate(results.ratings.groupby("rating", sort=False), start=1):
     name = f"ratings-{number}"
     say(f"## {text(rating)} {{#{name}}}")
-    verdict("\n\n".join(verdicts.ratings(rows, key) for key in main + baseline))
-    if results.configs[1:]:
-        main_rows = pd.concat([rows_for(rows, key, "surprisal") for key in main + baseline])
-        labels = main_rows.filter(["metric", *first]).fillna("")
-        table(main_rows.assign(**labels), f"{name}-configs")
-    for key in main[:2]:
-        caption = f"Each phrase’s rating and its {term(key)}. Point at one for its name, or click it."
-        figure(results.figure("ratings", key, rating=rating), f"{name}-{key}", caption)
+    tested = rows.dropna(subset="rho")
+    estimates = tested[tested.metric.isin(ESTIMATES)]
+    best = list(estimates.sort_values("rho", key=abs).metric[-1:])
+    keys = [key for key in best + main + baseline if key in set(tested.metric)]
+    verdict("\n\n".join(verdicts.ratings(rows, key) for key in keys))
+    if best:
+        say(f"Of the estimates, {term(best[0])} agrees best. Phrases that its readout has seen are left out.")
+    for key in [key for key in main[:2] if key in keys]:
+        caption = f"Each phrase’s rating and its {term(key)}. {on_screen('Point at one for its name.')}"
+        show(results.figure("ratings", key, rating=rating), f"{name}-{key}", caption)
     caption = "Every measure’s correlation. A point is filled if its 95% interval excludes 0."
-    figure(results.figure("correlations", rating=rating), name, caption)
-    table(select(rows, **first), name)
+    show(results.figure("correlations", keys[0] if keys else None, rating=rating), name, caption)
+    every = pd.concat([rows_for(rows, key, "surprisal") for key in rows.metric.unique()])
+    every = every.fillna(dict.fromkeys(every.filter(CONFIG), ""))
+    table(every.filter(LABELS + ALONE_COLUMNS), name, "Every measure’s agreement.")
+    held = every[every.metric.isin(keys)].dropna(subset="rho_partial").filter(LABELS + BESIDE_COLUMNS)
+    table(held, f"{name}-surprisal", "Beside surprisal, on the phrases that have both.")
+    if keys[1:]:
+        about = "Is one measure better than another? The size of its ρ less the other’s, on shared phrases."
+        table(differences(results.by_phrase, results.rated[rating], keys), f"{name}-differences", about)
 
-    pairs = [
-        (a, b, *difference(phrases, results.rated[rating], a, b)) for a, b in combinations(main + baseline, 2)
-    ]
-    say(
-        "Is one measure better than another? This is the size of its $\\rho$ less that of the other’s, "
-        f"under {config_name(results.configs[0])}. The interval allows for the two sharing their phrases."
-    )
-    columns = ["metric", "versus_metric", "difference", "difference_low", "difference_high"]
-    table(pd.DataFrame(pairs, columns=columns), f"{name}-differences")
+    for model, phrases in results.phrases.drop_duplicates(["model", "expression"]).groupby(
+        "model", sort=False
+    ):
+        own = select(tested, model=model)
+        if key := next((key for key in keys if key in set(own.metric)), None):
+            about = f"Where people and {term(key)} under {text(model)} disagree most. Rank 1 is the lowest rating."
+            table(disagreements(phrases, results.rated[rating], key), f"{name}-{model}-disagreements", about)
+    if rating in set(results.layers.get("rating", [])):
+        caption = "A [readout](07_readouts.ipynb) of each single layer, fitted to these ratings and cross-validated."
+        show(results.figure("layers", rating=rating), f"{name}-layers", caption)

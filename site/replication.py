@@ -13,7 +13,8 @@ import pandas as pd
 from _parts import PUBLIC, SHIPPED, counted, gpt2_in, needs, replications, select
 
 import synergy_lib as sl
-from synergy_lib.report.display import say, table, text
+from synergy_lib.report.display import say, table, text, verdict
+from synergy_lib.report.verdicts import span
 
 results = sl.Results()
 sweeps = replications(results)
@@ -51,7 +52,17 @@ for source, sweep in sweeps.items():
         f"{source}."
     )
 say("The published column is quoted from the report, and is no result of ours.")
-table(pd.DataFrame(rows, dtype="object"), "replication")
+compared = pd.DataFrame(rows, dtype="object")
+ratios = select(compared, metric="ratio_u_idiom")
+for column in (COLUMNS[source] for source in sweeps):
+    ours, theirs = ratios[column].astype(float), ratios["published in the report"].astype(float)
+    shares = (ours - 1) / (theirs - 1)
+    verdict(
+        f"**The idioms’ ratio {column.replace(',', '')} is within {(ours - theirs).abs().max():.3f} of the "
+        f"report’s in every config.** It is {span(ours, sign=False)}, against {span(theirs, sign=False)}. "
+        f"Its distance from 1, which is what counts, is {span(shares, percent=True)} of the report’s."
+    )
+table(compared, "replication", "The idioms under gpt2, in the report and here.")
 
 # %% [markdown]
 # Exact agreement is not to be expected. Besides the sentences, the scoring differs: here they keep their

@@ -87,16 +87,33 @@ local function signs_as_maths(word)
   return parts
 end
 
+-- On paper, each figure and table has a number, which opens its caption.
+local counts = { Figure = 0, Table = 0 }
+
+local function numbered(div, kind)
+  counts[kind] = counts[kind] + 1
+  if not (div.content[1] and div.content[1].tag == "Para") then div.content:insert(1, pandoc.Para({})) end
+  local caption = div.content[1]
+  caption.content = pandoc.Inlines({ pandoc.Strong(("%s %d."):format(kind, counts[kind])), pandoc.Space() }) .. caption.content
+  if kind == "Table" and quarto.doc.is_format("typst") then
+    div.content:insert(1, pandoc.RawBlock("typst", "#block(sticky: true)["))
+    div.content:insert(3, pandoc.RawBlock("typst", "]"))
+  end
+  return div
+end
+
 -- On paper, an anchor has no use, a table's columns take the width that they need, and the data card is prose.
 local on_paper = {
   Str = signs_as_maths,
-  Span = function(span) return #span.content == 0 and {} or nil end,
+  Span = function(span) return (#span.content == 0 or span.classes:includes("on-screen")) and {} or nil end,
   Table = function(grid)
     if not quarto.doc.is_format("typst") then return nil end
     grid.colspecs = grid.colspecs:map(function(column) return { column[1] } end)
     return grid
   end,
   Div = function(div)
+    if div.classes:includes("caption") then return numbered(div, "Figure") end
+    if div.classes:includes("synergy-table") then return numbered(div, "Table") end
     if not div.classes:includes("data-card") then return nil end
     local card = pandoc.read(div.content[1].text, "html").blocks
     return card:walk({ Header = function(header) return pandoc.Para(pandoc.Strong(header.content)) end })
