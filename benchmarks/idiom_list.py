@@ -6,12 +6,13 @@ Usage: python benchmarks/idiom_list.py CORPUS > idioms.txt
 import sys
 from pathlib import Path
 
-from synergy_lib.datasets import english
-from synergy_lib.datasets.types import expression
-from synergy_lib.mining import census, corpus
+from synergy_lib.corpus import reading as corpus
+from synergy_lib.languages.en import lexicon
+from synergy_lib.languages.en.types import expression
+from synergy_lib.mining import census
 
 for phrase in sorted({sentence.phrase for sentence in corpus.sentences(Path(sys.argv[1]))}):
     found = expression(phrase)
-    is_adjective = len(found.words) == 2 and english.is_adjective(found.second)
+    is_adjective = len(found.words) == 2 and lexicon.is_adjective(found.second)
     if found.type == "verb-object" and census.shapes(found) and not (found.takes_object or is_adjective):
         print(phrase)

@@ -10,8 +10,9 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from synergy_lib.datasets.types import expression
-from synergy_lib.mining import census, corpus
+from synergy_lib.corpus import reading as corpus
+from synergy_lib.languages.en.types import expression
+from synergy_lib.mining import census
 from synergy_lib.mining.contexts import Sample
 
 MAX_WORDS = 40

@@ -18,12 +18,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
+from synergy_lib.asking.cueing import locate
 
 import synergy_lib as sl
 from synergy_lib import controls, datasets, entropies, metrics, profiles
-from synergy_lib.asking.cueing import locate
 from synergy_lib.contrasts import FEWEST
-from synergy_lib.datasets.types import expression
+from synergy_lib.languages.en.types import expression
 from synergy_lib.sweep.analysis import score_stimuli
 
 SMALL, LARGE = "HuggingFaceTB/SmolLM2-360M", "HuggingFaceTB/SmolLM2-1.7B"
