@@ -50,10 +50,11 @@ def _cautious_errors(y: np.ndarray, design: np.ndarray, phrase: np.ndarray) -> t
 def ancova(
     phrases: pd.DataFrame, covariates: Sequence[str] = (), n_contrasts: int = 1, group: str = ""
 ) -> dict[str, float]:
-    """Least squares for H_s^log = α + β·`group`, by default the first, + γ·H(p) + covariates, with an α for each model.
+    """Least squares for H_s^log = α + β·group + γ·H(p) + covariates, with an α for each model.
 
-    `se` and `p` are the report's ordinary ones. β's interval, `beta_p` and `gamma_p` use cautious errors,
-    and the first two Bonferroni's correction. With fewer than five phrases in a group, nothing is tested.
+    `group` is by default the first. `se` and `p` are the report's ordinary ones. β's interval, `beta_p` and
+    `gamma_p` use cautious errors, and the first two Bonferroni's correction. With fewer than five phrases
+    in a group, nothing is tested.
     """
     result = dict.fromkeys(_FIT.split(), np.nan)
     first = phrases.group == (group or group_names(phrases)[0])

@@ -11,7 +11,7 @@ from made_up import sweep
 from markdown_it import MarkdownIt
 
 from synergy_lib import SynergyError
-from synergy_lib.report import display, figures
+from synergy_lib.report import catalogue, display, figures
 from synergy_lib.report.rows import gaps, of_phrase
 
 MODELS = ["pythia-160m-deduped-step1000", "pythia-160m-deduped-step143000"]
@@ -86,17 +86,17 @@ def test_an_unknown_phrase_is_answered_with_the_known_ones():
         of_phrase(THREE.phrases, "call the police")
 
 
-@pytest.mark.parametrize("name", figures.FIGURES)
+@pytest.mark.parametrize("name", catalogue.FIGURES)
 @pytest.mark.parametrize("results", [ONE, THREE], ids=["one group", "three groups"])
 def test_every_figure_names_its_model_and_keeps_a_users_text_as_text(results, name):
-    figure = figures.named(results, name)
+    figure = catalogue.named(results, name)
     labels = figure.layout.title.text + "".join(figure.layout.yaxis.ticktext or [])
     assert MODELS[0] in labels.replace("<br>", "")
     assert not any("<b>$" in (trace.name or "") for trace in figure.data) and "<b>$" not in labels
 
 
 def test_the_gaps_figure_draws_the_tables_intervals_and_tells_long_names_apart():
-    figure, table = figures.named(THREE, "gaps", "opacity"), gaps(THREE.summary, "opacity")
+    figure, table = catalogue.named(THREE, "gaps", "opacity"), gaps(THREE.summary, "opacity")
     assert [label.replace("<br>", "") for label in figure.layout.yaxis.ticktext] == MODELS
     for trace, (_, rows) in zip(figure.data, table.groupby("versus", sort=False), strict=True):
         assert np.add(trace.x, trace.error_x.array) == pytest.approx(rows.ci_high.to_numpy())
@@ -104,19 +104,19 @@ def test_the_gaps_figure_draws_the_tables_intervals_and_tells_long_names_apart()
 
 
 def test_the_curve_runs_over_the_models_numbers():
-    figure = figures.named(THREE, "curve", "opacity")
+    figure = catalogue.named(THREE, "curve", "opacity")
     assert figure.data[0].x == (1, 10) and figure.layout.xaxis.title.text == "training step"
     assert figure.data[0].y == tuple(gaps(THREE.summary, "opacity").query("versus == 'collocation'").delta)
 
 
 def test_the_ratings_scatter_names_each_phrase():
-    trace = figures.named(ONE, "ratings", "opacity").data[0]
+    trace = catalogue.named(ONE, "ratings", "opacity").data[0]
     assert trace.x == tuple(-np.array(trace.y)) and trace.hovertext[3].startswith("compounds 3")
 
 
 def test_a_point_averaged_over_models_says_so():
-    assert figures.named(THREE, "phrases").data[0].meta["averaged"]
-    assert "averaged" not in figures.named(THREE, "phrases", model=MODELS[1]).data[0].meta
+    assert catalogue.named(THREE, "phrases").data[0].meta["averaged"]
+    assert "averaged" not in catalogue.named(THREE, "phrases", model=MODELS[1]).data[0].meta
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_point_averaged_over_models_says_so():
 )
 def test_a_figure_that_cannot_be_drawn_lists_the_choices(name, options, said):
     with pytest.raises(SynergyError, match=said):
-        figures.named(THREE, name, **options)
+        catalogue.named(THREE, name, **options)
 
 
 def test_the_lines_on_the_confound_figure_are_the_ancovas():

@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 import pandas as pd
 
 from ..corpus.columns import Layout, text_column
-from ..corpus.items import read_items, require_filled
+from ..corpus.items import read_items, require_filled, text_cells
 from ..corpus.reading import is_table, read_texts
 from ..errors import SynergyError
 from ..scoring import Scorer
 from ..storage import output, tables
+from ..storage.files import tidy
 from ..storage.tables import Table
 from .options import FLAT, Out
 
@@ -51,17 +52,20 @@ def score(
         revision: As for sl.Scorer, like the next three.
     """
     output.check_new(out)
-    table, column, by_word = _read(items, layout or Layout())
+    layout = layout or Layout()
+    table, column, by_word = _read(items, layout)
     if by_word:
-        texts, places, rows, grouping = read_items(table, column, layout or Layout())
+        texts, places, rows, grouping = read_items(table, column, layout)
     else:
-        table.require_text(column)
         require_filled(table, [column])
-        texts, rows, grouping = table.text[column].str.split().tolist(), list(table.text.index), ""
+        cells = text_cells(table, column, layout)
+        texts, rows, grouping = cells.str.split(" ").tolist(), list(cells.index), ""
     words = pd.DataFrame({"text": range(len(texts)), "word": texts}).explode("word", ignore_index=True)
     if brackets == "slot" and words.word.str.contains(r"[][]").any():
         words = _without_brackets(words, [f"{items}, row {row}" for row in rows])
     scored = words[words.word != ""]
+    if scored.empty:
+        raise SynergyError(f"{items} has nothing but brackets.")
     own = scored.groupby("text").word.agg(list if by_word else " ".join).tolist()
 
     options = {"revision": revision, "device": device, "dtype": dtype, "scheduler": scheduler}
@@ -89,6 +93,8 @@ def score(
 
 def _read(path: Path, layout: Layout) -> tuple[Table, str, bool]:
     """The table, its column of text, and whether that holds words. A text file has a text to a line."""
+    if layout.layout == "prose":
+        raise SynergyError("`synergy score` takes a text to a line. Join the lines of each text first.")
     if layout.word or layout.sentence or is_table(path, layout):
         table = read_texts(path, layout)
         return table, *text_column(table, layout)
@@ -97,7 +103,8 @@ def _read(path: Path, layout: Layout) -> tuple[Table, str, bool]:
     if tabbed := [number for number, line in lines.items() if "\t" in line]:
         raise SynergyError(f"{path}, line {tabbed[0]} has a tab. A table needs a header.")
     numbered = pd.DataFrame({"line": list(lines), "sentence": list(lines.values())})
-    return tables.read_table(numbered, {"sentence": ["sentence"]}), "sentence", False
+    text = numbered.map(tidy).set_axis(list(lines))
+    return Table(str(path), numbered, text, {}), "sentence", False
 
 
 def _without_brackets(words: pd.DataFrame, places: list[str]) -> pd.DataFrame:
@@ -105,9 +112,8 @@ def _without_brackets(words: pd.DataFrame, places: list[str]) -> pd.DataFrame:
     marks = words.word.map(lambda word: "".join(x[0] for x in BRACKET.finditer(word) if not x[1]))
     for text, sequence in marks.groupby(words.text).sum().items():
         if sequence.replace("[]", ""):
-            raise SynergyError(
-                f"{places[text]}: brackets that do not pair. If they belong to the text, give --brackets text."
-            )
+            advice = "If they belong to the text, give --brackets text."
+            raise SynergyError(f"{places[text]}: brackets that do not pair. {advice}")
     opened, closed = (marks.str.count(re.escape(mark)).groupby(words.text).cumsum() for mark in "[]")
     is_inside = (opened > closed) | marks.str.contains("]", regex=False)
     return words.assign(

@@ -12,6 +12,9 @@ from ..storage.tables import Table
 
 WORD = ("word", "words", "token", "region", "segment")
 SENTENCE = ("sentence", "text")
+# Patterns for `called`.
+NUMBER = "(id|no|nr|num|number)"
+POSITION = rf"position|zone|wnum|(word|region|token)(in\w+)?({NUMBER}|index|pos|position)"
 END = re.compile(r"[.!?…。！？][\"'”’»)\]]*$")
 
 
@@ -46,9 +49,20 @@ def called(table: pd.DataFrame, pattern: str) -> list[str]:
     return [name for name in table.columns if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.casefold()))]
 
 
+def positions(table: pd.DataFrame) -> list[str]:
+    """The columns whose headers say that they count words or regions."""
+    return called(table, POSITION) + [c for c in called(table, "word|region") if table[c].str.isdecimal().all()]
+
+
 def ends(cells: pd.Series) -> pd.Series:
     """Whether each cell ends a sentence."""
     return cells.map({cell: bool(END.search(cell)) for cell in cells.unique()}).astype(bool)
+
+
+def opens(cells: pd.Series) -> pd.Series:
+    """Whether each cell begins as a sentence does. One that is all in capitals does not show it."""
+    letters = cells.str.replace(r"^[\W\d]+", "", regex=True)
+    return letters.str[:1].str.isupper() & ((letters.str.len() == 1) | ~letters.str.isupper())
 
 
 def _readings(columns: Sequence[str], *kinds: str) -> dict[str, list[str]]:
@@ -57,22 +71,39 @@ def _readings(columns: Sequence[str], *kinds: str) -> dict[str, list[str]]:
 
 
 def _are_whole(cells: pd.Series) -> bool:
-    """Whether they all end as sentences do, or all begin so."""
-    opening = cells.str.replace(r"^[\W\d]+", "", regex=True)
-    return ends(cells).all() or (opening.str[:1].str.isupper() & ~opening.str.isupper()).all()
+    cells = cells[cells != ""]
+    return ends(cells).all() or opens(cells).all()
+
+
+def _spells(words: Sequence[str], sentence: str) -> bool:
+    """Whether nothing but punctuation is left of the sentence without these words."""
+    longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return not re.search(r"\w", re.sub(longest_first, "", sentence))
 
 
 def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
     """Other columns that look as much like text, beside one that could hold mere labels."""
-    if ends(worded[column]).any():
+    own = worded[column]
+    if ends(own).any():
         return []
 
-    def is_rival(cells: pd.Series) -> bool:
-        if by_word:
-            return cells.nunique() >= worded[column].nunique() or ends(cells).any()
-        return cells.str.contains(" ").any() and not worded[column].str.contains(" ").any()
+    def is_rival(name: str) -> bool:
+        cells = worded[name]
+        if ends(cells).any() or (by_word and name.casefold() in WORD + SENTENCE):
+            return True
+        if by_word and cells.nunique() >= own.nunique():
+            return True
+        return cells.str.contains(" ").any() and not own.str.contains(" ").any()
 
-    return [name for name in worded.columns.drop(column) if is_rival(worded[name])]
+    return [name for name in worded.columns.drop(column) if is_rival(name)]
+
+
+def _may_be_regions(text: pd.DataFrame, column: str, layout: Layout) -> bool:
+    """Whether what looks like a column of sentences could hold the parts of longer texts."""
+    others = text.drop(columns=column)
+    if layout.item or layout.position or (column.casefold() == "text" and positions(others)):
+        return True
+    return not _are_whole(text[column]) and any(not others[name].is_unique for name in others)
 
 
 def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
@@ -95,21 +126,19 @@ def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
         beside = text.groupby(spaced[0])[words[0]].unique()
         if (beside.str.len() == 1).all():  # each sentence's key word, or each region's label
             words = []
-        elif all(sentence.startswith(tuple(own)) for sentence, own in beside.items()):
+        elif all(_spells(own, sentence) for sentence, own in beside.items()):
             return words[0], True
         else:
             readings = _readings(spaced, "sentence", "word") | _readings(words[:1], "word")
             raise Ambiguous(f"{table.name}: {words[0]!r} does not spell out {spaced[0]!r}.", readings)
 
     column = (words or spaced or sentences)[0]
-    cells = text[column][text[column] != ""]
-    by_word = bool(words) or not (spaced or _are_whole(cells))
+    by_word = bool(words) or not (spaced or _are_whole(text[column]))
     if rivals := _rivals(worded, column, by_word):
         readings = _readings([column, *rivals], "word" if by_word else "sentence")
         readings |= _readings([name for name in rivals if _are_whole(text[name])], "sentence")
         raise Ambiguous(f"{table.name}: {column!r} may hold labels, and not the text.", readings)
-    may_be_grouped = any(not text[name].is_unique for name in text.columns.drop(column))
-    if not by_word and may_be_grouped and not _are_whole(cells):
+    if not by_word and _may_be_regions(text, column, layout):
         cause = f"{table.name}: the cells of {column!r} may be regions of longer sentences."
         raise Ambiguous(cause, _readings([column], "word", "sentence"))
     return column, by_word

@@ -56,7 +56,7 @@ def _tag(word: Any) -> str:
 
 
 def tokens_of(tree: Any, text: str) -> Parse:
-    """The tokens at their places in `text`, or none if the file has no full tree or its words are not there."""
+    """The tokens at their places in `text`, or none if the tree is not full or its words are not there."""
     words, tokens, end = [word for word in tree if isinstance(word["id"], int)], [], 0
     for i, word in enumerate(words):
         start, head, label = text.find(word["form"], end), word.get("head"), word.get("deprel")

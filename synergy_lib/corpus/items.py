@@ -1,4 +1,4 @@
-"""From a table with a row per word or region to its texts. A table that can be read in two ways is refused."""
+"""From a table with a row per word or region to its texts. One that can be read in two ways is refused."""
 
 from typing import NamedTuple
 
@@ -6,13 +6,11 @@ import pandas as pd
 
 from ..errors import Ambiguous, SynergyError
 from ..storage.tables import Table
-from .columns import Layout, called, ends
+from .columns import NUMBER, Layout, called, ends, opens, positions
 
-# Headers, matched without regard to case or punctuation.
-NUMBER = "(id|no|nr|num|number)"
+# Patterns for `called`.
 ITEM = rf"(item|story|text|sent|sentence|passage|trial|cond|condition){NUMBER}?"
 READER = rf"(subj|subject|participant|worker|list){NUMBER}?"
-POSITION = rf"position|zone|wnum|(word|region|token)(in\w+)?({NUMBER}|index|pos|position)"
 ROWS = "rows"  # as a position: the order of the file
 MISSING = ("NA", "NaN", "N/A", "#N/A", "NULL", "<NA>")
 
@@ -30,13 +28,20 @@ def require_filled(table: Table, columns: list[str]) -> None:
             raise SynergyError(f"{table.name}, row {empty[0]}: {column!r} is empty. Every row needs it.")
 
 
-def _words(table: Table, column: str, layout: Layout) -> pd.Series:
+def text_cells(table: Table, column: str, layout: Layout) -> pd.Series:
+    """The column as its readers saw it. A cell that R or a spreadsheet marks as missing is a question."""
     table.require_text(column)
-    words = table.text[column]
-    if not layout.na and len(doubtful := words[words.isin(MISSING)]):
+    cells = table.text[column]
+    is_missing = cells.isin(MISSING)
+    if is_missing.any() and not layout.na:
+        row = is_missing.idxmax()
         readings = {"No word stands there": ["--na", "missing"], "It is a word": ["--na", "word"]}
-        raise Ambiguous(f"{table.name}, row {doubtful.index[0]}: {column!r} is {doubtful.iloc[0]}.", readings)
-    return words.mask(words.isin(MISSING), "") if layout.na == "missing" else words
+        raise Ambiguous(f"{table.name}, row {row}: {column!r} is {cells[row]}.", readings)
+    if layout.na == "missing":
+        cells = cells.mask(is_missing, "")
+    if not cells.any():
+        raise SynergyError(f"{table.name}: {column!r} holds no text.")
+    return cells
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
@@ -53,119 +58,148 @@ def _told_apart(*choices: list[str]) -> dict[str, list[str]]:
 
 
 def _position(others: pd.DataFrame, keys: list[str]) -> list[str]:
-    """The column that says it orders the words, after the sentence's number if texts run across sentences."""
-    numbered = [c for c in called(others, "word|region") if others[c].str.isdecimal().all()]
-    inner = (called(others, POSITION) + numbered)[:1]
+    """The column that orders the words, after the sentence's number if texts run across sentences."""
+    inner = positions(others)[:1]
     outer = [c for c in called(others, f"sent(ence)?{NUMBER}?") if _numbers(others[c]).notna().all()]
     return [*(c for c in outer[:1] if c not in keys), *inner] if inner else []
 
 
-def _check_grouping(
-    name: str, others: pd.DataFrame, words: pd.Series, keys: list[str], may_split: bool
-) -> None:
-    """Stop if the texts would be as whole with one more column to tell them apart, or more so with one fewer."""
+def _shapes(words: pd.Series, texts: pd.Series) -> pd.DataFrame:
+    """For each row: whether its text has several rows, a sentence's end, and a capital first."""
     is_end = ends(words)
+    return pd.DataFrame(
+        {
+            "long": words.groupby(texts).transform("size") > 1,
+            "ended": is_end.groupby(texts).transform("any") | ~is_end.any(),
+            "opened": opens(words).groupby(texts).transform("first"),
+        }
+    )
 
-    def are_whole(columns: list[str]) -> pd.Series:
-        """For each row, whether its text under these columns has two words and a sentence's end."""
-        texts = is_end.groupby(_numbered(others, columns))
-        return (texts.transform("size") > 1) & (texts.transform("any") | ~is_end.any())
 
-    texts, choices = _numbered(others, keys), []
-    for column in others.columns.drop(keys) if may_split else []:
-        splits = others[column].groupby(texts).transform("nunique") > 1
-        if splits.any() and (splits & are_whole([*keys, column])).groupby(texts).all().any():
-            choices.append([*keys, column])
-    if is_end.any() and not are_whole(keys).all():
-        choices += [
-            fewer for key in keys if are_whole(fewer := [k for k in keys if k != key]).all() and fewer
-        ]
-    if choices:
-        raise Ambiguous(f"{name}: its words can be grouped in several ways.", _told_apart(keys, *choices))
+def _finer(others: pd.DataFrame, words: pd.Series, keys: list[str]) -> list[list[str]]:
+    """`keys` with each further column that cuts some text into whole ones, and then with all that do."""
+
+    def cuts(column: str, columns: list[str]) -> bool:
+        texts = _numbered(others, columns)
+        is_cut = others[column].groupby(texts).nunique() > 1
+        if not is_cut.any():
+            return False
+        parts = _shapes(words, _numbered(others, [*columns, column])).groupby(texts).all()
+        return (is_cut & parts.long & (parts.ended | parts.opened)).any()
+
+    cutting = [column for column in others.columns.drop(keys) if cuts(column, keys)]
+    finest = list(keys)
+    for column in cutting:
+        if cuts(column, finest):
+            finest.append(column)
+    return [[*keys, column] for column in cutting] + ([finest] if cutting else [])
+
+
+def _coarser(others: pd.DataFrame, words: pd.Series, keys: list[str]) -> list[list[str]]:
+    """If `keys` leave some texts in pieces, the other columns under which all are whole."""
+
+    def are_whole(columns: list[str]) -> bool:
+        shapes = _shapes(words, _numbered(others, columns))
+        return (shapes.long & shapes.ended).all()
+
+    if are_whole(keys):
+        return []
+    fewer = [[key for key in keys if key != dropped] for dropped in keys]
+    if not others.duplicated(keys).any():  # they number the rows
+        fewer += [[column] for column in others.columns.drop(keys)]
+    return [columns for columns in fewer if columns and are_whole(columns)]
 
 
 def _check_row_order(name: str, others: pd.DataFrame, words: pd.Series, texts: pd.Series) -> None:
-    """Stop if a column counts the words in another order than the rows', or a text does not end at its end."""
+    """Stop if a column counts the words otherwise than the rows do, or a text does not end at its end."""
     is_end = ends(words[words != ""]).groupby(texts)
     is_jumbled = (is_end.any() & ~is_end.last()).any()
     choices = []
     for column, cells in others.items():
         numbers = _numbers(cells)
         steps = numbers.sort_values().groupby(texts).diff().dropna()
-        may_order = numbers.notna().all() and (steps > 0).all() and (is_jumbled or steps.nunique() == 1)
-        if may_order and (numbers.groupby(texts).diff() < 0).any():
+        if numbers.isna().any() or (steps == 0).any():
+            continue
+        has_gaps = steps.median() == 1 and steps.max() > 1
+        may_order = is_jumbled or steps.nunique() == 1
+        if has_gaps or (may_order and (numbers.groupby(texts).diff() < 0).any()):
             choices.append(str(column))
     if choices or is_jumbled:
         readings = {f"The words are in the order of {c!r}": ["--position", c] for c in choices}
-        readings["The words are in the order of the rows"] = ["--position", ROWS]
-        raise Ambiguous(f"{name}: its rows may not be in the order of the words.", readings)
+        readings["The rows are all there, and in order"] = ["--position", ROWS]
+        raise Ambiguous(f"{name}: its rows may be out of order, or some may be missing.", readings)
 
 
-def _check_positions(
-    name: str, others: pd.DataFrame, distinct: pd.DataFrame, keys: list[str], position: list[str]
-) -> None:
-    """`distinct` has each text's words in order, indexed by row."""
-    step = distinct.groupby(["text", *position[:-1]])[position[-1]].diff()
-    if (step == 0).any():
-        cause = f"{name}, row {(step == 0).idxmax()}: an earlier row has another word at this {position[-1]}."
-        rows = others.loc[distinct.index]
+def _in_order(name: str, others: pd.DataFrame, words: pd.Series, keys: list[str], by: list[str]) -> pd.Series:
+    """For each row, the rank of its word. The rows of several readers may share one."""
+    places = others[by].apply(_numbers)
+    for column, numbers in places.items():
+        if numbers.isna().any():
+            raise SynergyError(f"{name}, row {numbers.isna().idxmax()}: {column!r} is not a whole number.")
+    texts, last = _numbered(others, keys), by[-1]
+    ranks = words.groupby([texts, *(places[column] for column in by)]).ngroup()
+    advice = f"A text is the rows that share {', '.join(keys)}. See --item and --position."
+    if (clashes := words != words.groupby(ranks).transform("first")).any():
+        cause = f"{name}, row {clashes.idxmax()}: an earlier row has another word at this {last}."
         choices = [
-            [*keys, c]
-            for c in rows.columns.drop(keys + position)
-            if not rows.duplicated([*keys, c, *position]).any()
+            finer
+            for finer in _finer(others, words, keys)
+            if words.groupby([ranks, _numbered(others, finer)]).nunique().max() == 1
         ]
-        raise Ambiguous(cause, _told_apart(*choices)) if choices else SynergyError(cause)
-    restarts = not distinct[position[-1]].is_unique and len(position) == 1
-    if (faulty := (step > 1) | (step.isna() & (distinct[position[-1]] > 1) & restarts)).any():
-        raise SynergyError(
-            f"{name}, row {faulty.idxmax()}: the {position[-1]} before this one has no row. Add it, empty if it "
-            f"has no word. A text is the rows that share {', '.join(keys)}; --item names other columns."
-        )
+        raise Ambiguous(cause, _told_apart(*choices)) if choices else SynergyError(f"{cause} {advice}")
+
+    places = places.loc[ranks.drop_duplicates().sort_values().index]
+    steps = places[last].groupby([texts, *(places[column] for column in by[:-1])]).diff()
+    restarts = len(by) == 1 and not places[last].is_unique
+    starts_late = steps.isna() & (places[last] > 1) & restarts
+    if (faulty := (steps > 1) | starts_late).any():
+        cause = f"the {last} before this one has no row. Add it, empty if it has no word."
+        raise SynergyError(f"{name}, row {faulty.idxmax()}: {cause} {advice}")
+    return ranks
+
+
+def _keys(table: Table, others: pd.DataFrame, layout: Layout) -> list[str]:
+    """The columns that tell texts apart, as the user or their headers say."""
+    if named := list(dict.fromkeys(map(table.header, layout.item))):
+        return named
+    if keys := called(others, ITEM):
+        return keys
+    readings = _told_apart(*([column] for column in others if not others[column].is_unique))
+    cause = f"{table.name} has words but no column 'item'."
+    raise Ambiguous(cause, readings) if readings else SynergyError(f"{cause} Add one.")
 
 
 def read_items(table: Table, column: str, layout: Layout) -> Items:
     """The texts that the words in `column` make."""
-    name, words, others = table.name, _words(table, column, layout), table.text.drop(columns=column)
-    named = [table.header(each) for each in layout.item]
-    if column in named:
-        raise SynergyError(f"{name}: {column!r} holds the words, so it cannot tell texts apart.")
-    keys = named or called(others, ITEM)
-    if not keys:
-        readings = _told_apart(*([c] for c in others if not others[c].is_unique))
-        cause = f"{name} has words but no column 'item'."
-        raise Ambiguous(cause, readings) if readings else SynergyError(f"{cause} Add one.")
+    name, words, others = table.name, text_cells(table, column, layout), table.text.drop(columns=column)
+    keys = _keys(table, others, layout)
     position = [table.header(each) for each in layout.position if each != ROWS]
+    if column in keys + position:
+        raise SynergyError(f"{name}: {column!r} holds the words, so it cannot be their item or position.")
     if not layout.position:
         position = _position(others, keys)
-    if not (named or position):  # with positions, all readers' rows fill in one text
+    if not (layout.item or position):  # with positions, all readers' rows fill in one text
         keys += called(others, READER)
     require_filled(table, keys)
 
-    rows = pd.DataFrame({"text": _numbered(others, keys), "word": words})
-    places = {f"place {n}": _numbers(others[each]) for n, each in enumerate(position)}
-    for each, numbers in zip(position, places.values(), strict=True):
-        if numbers.isna().any():
-            raise SynergyError(f"{name}, row {numbers.isna().idxmax()}: {each!r} is not a whole number.")
-    rows = rows.assign(**places or {"place": range(len(rows))})
-    distinct = rows.drop_duplicates().sort_values(["text", *rows.columns[2:]], kind="stable")
+    texts = _numbered(others, keys)
     if position:
-        _check_positions(
-            name, others, distinct.rename(columns=dict(zip(places, position, strict=True))), keys, position
-        )
-    if not named:  # A position that starts again in each text has shown where the texts are.
-        once = distinct.index
-        _check_grouping(
-            name,
-            others.loc[once],
-            words[once],
-            keys,
-            distinct.iloc[:, -1].is_unique and len(once) == len(rows),
-        )
+        ranks = _in_order(name, others, words, keys, position)
+    else:
+        ranks = texts.rank(method="first")
+    once = ranks.drop_duplicates().sort_values().index
+    if not layout.item:
+        choices = _coarser(others.loc[once], words[once], keys)
+        # A position that starts again in each text has shown where the texts are.
+        if not position or others.loc[once, position[-1]].is_unique:
+            choices += _finer(others.loc[once], words[once], keys)
+        if choices:
+            raise Ambiguous(f"{name}: its words can be grouped in several ways.", _told_apart(keys, *choices))
     if not (position or layout.position):
-        _check_row_order(name, others, words, rows.text)
+        _check_row_order(name, others, words, texts)
 
-    distinct = distinct[distinct.word != ""].reset_index(names="row")
-    found = rows.merge(distinct.reset_index(), how="left")["index"]
+    rows = once[words[once] != ""]
+    by_text = pd.DataFrame({"word": words[rows], "row": rows}).groupby(texts)
+    places = ranks.map(pd.Series(range(len(rows)), ranks[rows]))
     grouping = f"told apart by {', '.join(keys)}, in the order of {', '.join(position) or 'the rows'}"
-    texts = distinct.groupby("text")
-    return Items(texts.word.agg(list).tolist(), found, texts.row.first().tolist(), grouping)
+    return Items(by_text.word.agg(list).tolist(), places, by_text.row.first().tolist(), grouping)

@@ -8,13 +8,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from ..errors import SynergyError
+from ..errors import Ambiguous, SynergyError
 from ..scoring.words import join
 from ..storage import tables
 from ..storage.files import open_text, tidy, without_nul
 from ..storage.tables import Source, Table
 from . import conllu, text
-from .columns import WORD, Layout, text_column
+from .columns import END, WORD, Layout, text_column
 from .items import Items, read_items
 
 LABELS = {"phrase": ("phrase", "idiom"), "usage": ("usage", "label", "sense")}
@@ -60,17 +60,27 @@ def is_table(source: Source, layout: Layout) -> bool:
     """By its name, or by a header among its first lines. "Text, like speech, is linear." is none."""
     if tables.is_table(source):
         return True
+    if layout.layout:
+        return False
     with open_text(Path(str(source))) as file:
         [sample] = without_nul([file.read(SAMPLE)])
     lines = [line.strip() for line in sample.splitlines() if tidy(line)][:3]
-    headers = {name.casefold() for name in layout.headers}
-    for delimiter in "\t,;":
-        rows = [[cell.strip('" ') for cell in line.casefold().split(delimiter)] for line in lines]
-        is_prose = delimiter != "\t" and any(re.search(rf"{delimiter} |[.!?]$", line) for line in lines[:1])
-        titled = rows[:1] + [row for row in rows if delimiter == "\t" and row[1:] and not row[0].isdecimal()]
-        if not is_prose and any(headers.intersection(row) for row in titled):
-            return True
-    return bool(layout.sentence or layout.word) and any("\t" in line for line in lines)
+    is_named, headers = bool(layout.sentence or layout.word), {name.casefold() for name in layout.headers}
+
+    def header_in(line: str, delimiter: str) -> str | None:
+        cells = (cell.strip('" ') for cell in re.split(delimiter, line))
+        return next((cell for cell in cells if cell.casefold() in headers), None)
+
+    tabbed = [line for line in lines if "\t" in line]
+    if any(is_named or (header_in(line, "\t") and not line[0].isdecimal()) for line in tabbed):
+        return True
+    if not (lines and (header := header_in(lines[0], "[,;]"))) or END.search(lines[0]):
+        return False
+    if re.search("[,;] ", lines[0]) and not is_named:
+        kind = "--word" if header.casefold() in WORD else "--sentence"
+        readings = {"It is a header": [kind, header], "It is text": ["--layout", "lines"]}
+        raise Ambiguous(f"{source}: the first line may be a header.", readings)
+    return True
 
 
 def read_texts(source: Source, layout: Layout) -> Table:

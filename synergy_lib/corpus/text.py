@@ -8,9 +8,8 @@ from typing import TextIO
 from ..errors import Ambiguous
 from ..storage.files import tidy
 
-Passage = tuple[
-    int, int, str
-]  # The number of its first line, the offset of its first character, and its text.
+# The number of its first line, the offset of its first character, and its text.
+Passage = tuple[int, int, str]
 CHUNK = 20_000  # Characters held at a time.
 GUTENBERG = re.compile(r"^\*\*\* ?(START|END) OF .*PROJECT GUTENBERG", re.MULTILINE | re.IGNORECASE)
 CLOSING = r"(?:[\"'”’»)_]| [”’)]| '')*"  # with or without a tokeniser's spaces
@@ -49,7 +48,7 @@ def cleaned(sentence: str, hyphens: bool) -> str:
 
 
 def layout_of(sample: str, name: str) -> str:
-    """ "lines" if a line break ends a sentence, and "prose" if lines are wrapped at a margin."""
+    """Whether a line break ends a sentence ("lines"), or lines are wrapped at a margin ("prose")."""
     breaks = re.findall(r"^ *(\S.*)\n(?= *(\S))", sample, re.MULTILINE)
     # The lengths of the lines whose sentence seems to go on in the next.
     widths = [len(line) for line, after in breaks if after.islower() and not re.search(r"[.!?]\W*$", line)]

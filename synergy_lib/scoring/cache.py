@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import feather
 
 from ..storage.files import atomic
 from ..storage.memo import if_writable
@@ -16,6 +15,7 @@ from ..storage.memo import if_writable
 SAVE_SECONDS, SAVE_ROWS = 10, 10_000
 SMALL_BYTES = 1 << 20
 MOST_SMALL_FILES = 64
+KEYS_ONLY = pa.ipc.IpcReadOptions(included_fields=[0], use_threads=False)
 
 
 def fetch(folder: Path | None, schema: pa.Schema, keys: list[str], compute: Callable) -> pa.Table:
@@ -79,7 +79,8 @@ def add(folder: Path, table: pa.Table) -> None:
 
 def _write(folder: Path, table: pa.Table) -> Path:
     sink = pa.BufferOutputStream()
-    feather.write_feather(table.combine_chunks(), sink, compression="uncompressed")
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table.combine_chunks())
     data = sink.getvalue()
     path = folder / f"{_checksum(data)}.arrow"
     with atomic(path) as scratch:
@@ -94,7 +95,8 @@ def _checksum(data: bytes) -> str:
 def _holds(path: Path, wanted: pa.Array) -> bool:
     """Only the keys are read, so that a large cache does not slow down a small question."""
     try:
-        keys = feather.read_table(path, ["key"], use_threads=False)["key"]
+        with pa.OSFile(str(path)) as file:
+            keys = pa.ipc.open_file(file, options=KEYS_ONLY).read_all()["key"]
         keys.validate(full=True)
     except (OSError, ValueError, KeyError, pa.ArrowException):
         return False

@@ -172,7 +172,8 @@ class Scorer:
     ) -> list[Layers]:
         """For each prompt, what some layers hand on at each token that ends after its character `start`.
 
-        Layers count from 1, and those above the last are not run. States are large: `keep` is whether to cache them.
+        Layers count from 1, and those above the last are not run. `keep` is whether to cache the states,
+        which are large.
         """
         if not layers or list(layers) != sorted(set(layers)) or layers[0] < 1 or layers[-1] > self.depth:
             raise SynergyError(f"Name layers of {self.model!r} in rising order, from 1 to {self.depth}.")
@@ -236,7 +237,10 @@ class Scorer:
 
     def _special(self, role: str) -> list[int]:
         if not self._facts[role]:
-            raise SynergyError(f"Model {self.model!r} has no BOS or end-of-text token to put first.")
+            raise SynergyError(
+                f"Model {self.model!r} has no BOS or end-of-text token to put first, so it cannot score a "
+                "first word. Leave `bos` unset, and put a word before any phrase that opens its sentence."
+            )
         return self._facts[role]
 
     def _key(self, lead: list[int], text: str) -> str:
@@ -298,7 +302,8 @@ class Scorer:
             elif kind == "states":
                 yield [Request(lead + own, length - 1, length)], np.empty((0, 2), np.int32)
             elif kind == "layers":
-                read = [span for span in spans if span[1] > task.start]
+                if not (read := [span for span in spans if span[1] > task.start]):
+                    raise self._refusal(text, f"ends before character {task.start}")
                 yield [Request(lead + own, length - len(read), length)], np.array(read, np.int32)
             else:
                 request = Request(lead + own, length - 1 - n_scored, length - 1)
@@ -336,7 +341,7 @@ class Scorer:
 def _listed(sentences: Iterable) -> list:
     if isinstance(sentences, pd.DataFrame | dict | Path):
         raise SynergyError(
-            f"Give the texts themselves, such as one column of a table, and not a {type(sentences).__name__}. "
+            f"Give the texts themselves, such as a table's column, and not a {type(sentences).__name__}. "
             "`synergy score` reads files and tables."
         )
     return [sentences] if isinstance(sentences, str) else list(sentences)

@@ -82,8 +82,9 @@ def windows(lead: array, own: array, window: int) -> Iterator[Request]:
 def token_measures(readings: np.ndarray, n_tokens: np.ndarray, correction: bool) -> np.ndarray:
     """[2, tokens]: surprisal and entropy, from the readings before each token of a text and after its last.
 
-    This is Pimentel and Meister's method. With B for a marked token or the end of the text, a word's corrected surprisal is -log p(its tokens) - log p(B after them)
-    + log p(B before them). Where no boundary stands, as before punctuation, nothing is moved.
+    This is Pimentel and Meister's method. With B for a marked token or the end of the text, a word's
+    corrected surprisal is -log p(its tokens) - log p(B after them) + log p(B before them). Where no
+    boundary stands, as before punctuation, nothing is moved.
     """
     logp, entropy, boundary, unmarked, marked = readings.T
     last = n_tokens.cumsum() + np.arange(len(n_tokens))

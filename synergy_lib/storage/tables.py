@@ -225,9 +225,8 @@ def _require_header(name: str, header: _Header, below: Sequence[Any]) -> None:
     named = header.cells[min(header.places.values())[0]]
     has_numbers = any(NUMBER.fullmatch(tidy(cell)) for cell in below)
     if any(map(NUMBER.fullmatch, header.cells)) or (" " in named and not has_numbers):
-        raise SynergyError(
-            f"{name}: is row {header.row} a header? If so, call the column {named!r}. If not, put one above it."
-        )
+        advice = f"If so, call the column {named!r}. If not, put one above it."
+        raise SynergyError(f"{name}: is row {header.row} a header? {advice}")
 
 
 def _body(
@@ -282,7 +281,7 @@ def header_of(source: Source, columns: Columns) -> list[str]:
 
 
 def records(source: Source, columns: Columns, optional: Collection[str] = ()) -> Iterator[dict[str, Any]]:
-    """Stream the rows under the header: `row` (its number in a spreadsheet) and each named cell as written."""
+    """Stream the rows under the header: `row` (as a spreadsheet numbers it) and each named cell, as text."""
     _, places, rows = _body(source, columns, optional)
     for number, cells in rows:
         named = {key: cells[places[key]] if key in places else None for key in columns}
