@@ -1,46 +1,30 @@
-"""The share of a labelled corpus's sentences that mining can place, for 100 verb idioms drawn at random.
+"""The share of 1,000 random sentences of a labelled corpus in which their phrase is found, as by `sl.uses`.
 
 Usage: python benchmarks/placement.py CORPUS [SEED]
 
-It then prints 200 of the placed sentences, drawn at random, for their spans to be checked.
+It then prints 200 of the placed sentences, for their spans to be checked, and those that were not placed.
 """
 
 import random
 import sys
-from collections import Counter, defaultdict
-from pathlib import Path
 
-from synergy_lib.corpus import reading as corpus
-from synergy_lib.languages.en.types import expression
-from synergy_lib.mining import census
-from synergy_lib.mining.contexts import Sample
+from synergy_lib.commands.uses import located
+from synergy_lib.datasets.lists import read_list, read_rows
+from synergy_lib.languages import pack
+from synergy_lib.phrases.slots import cut
 
-MAX_WORDS = 40
+SENTENCES, SHOWN = 1000, 200
 
-draw, uses = random.Random(int(sys.argv[2]) if sys.argv[2:] else 0), defaultdict(dict)
-for sentence in corpus.sentences(Path(sys.argv[1])):
-    if len(sentence.text.split()) <= MAX_WORDS:
-        uses[sentence.phrase][sentence.text] = sentence
-phrases = (expression(name, None, list(uses[name])) for name in draw.sample(sorted(uses), len(uses)))
-verbal = (phrase for phrase in phrases if phrase.type in ("verb-object", "particle-verb"))
+seed, columns = int(sys.argv[2]) if sys.argv[2:] else 0, {"sentence": ["sentence"]}
+table = read_list(read_list(sys.argv[1], {}, columns).text.sample(SENTENCES, random_state=seed), {}, columns)
+found = located(table, read_rows(table, pack(), needs_parts=False))
 
-total, placed, causes, rows = Counter(), Counter(), Counter(), []
-for _, phrase in zip(range(100), verbal, strict=False):
-    sentences = list(uses[phrase.phrase].values())
-    sample = Sample(phrase, "any", len(sentences), MAX_WORDS, 0)
-    census.read(sentences, [sample], None, MAX_WORDS)
-    sample.draw()
-    sources = {source for _, source in sample.rows["target"]}
-    total.update(sentence.usage for sentence in sentences)
-    placed.update(sentence.usage for sentence in sentences if sentence.source in sources)
-    causes.update(
-        sample.skipped, **{"not spelt like it": len(sentences) - len(sources) - sample.skipped.total()}
-    )
-    rows += [(phrase.phrase, use) for use, _ in sample.rows["target"]]
+placed, missed = [], []
+for phrase, sentence, row in zip(table.column("phrase"), table.column("sentence"), found, strict=True):
+    if isinstance(row, str):
+        missed.append(f"{phrase}\t{sentence}")
+    else:
+        placed.append(f"{phrase}\t{cut(*row[1:]).marked}")
 
-for usage in total:
-    print(f"{usage}: {placed[usage]:,} of {total[usage]:,} placed ({placed[usage] / total[usage]:.1%})")
-split = sum(len(use.pieces) > 1 for _, use in rows)
-print(f"all: {len(rows):,} of {total.total():,} ({len(rows) / total.total():.1%}), {split:,} in pieces")
-print(*(f"{n:6}  {cause}" for cause, n in causes.most_common()), sep="\n")
-print(*(f"{name}\t{use.marked}" for name, use in draw.sample(rows, 200)), sep="\n")
+print(f"Placed: {len(placed):,} of {SENTENCES:,}", *random.Random(seed).sample(placed, SHOWN), sep="\n")
+print("Not placed:", *missed, sep="\n")

@@ -78,13 +78,12 @@ class Dataset:
         """Every row that was placed, with the slot and form that were found."""
         rows = []
         for phrase in self.phrases:
-            kind, inflected = phrase.expression.type, phrase.expression.INFLECTS
             for row, role, use in phrase.entries:
                 left, right = use.around[0], use.around[-1]
                 slot = use.sentence.removeprefix(left).removesuffix(right)
                 found = left, slot, right, use.marked, use.form, use.filler, use.medial
-                rows.append((phrase.group, row, phrase.name, kind, inflected, CONDITIONS[role], *found))
-        about = ["group", "row", "phrase", "type", "english", "condition"]
+                rows.append((phrase.group, row, phrase.name, phrase.expression.type, CONDITIONS[role], *found))
+        about = ["group", "row", "phrase", "type", "condition"]
         slot_columns = ["left", "slot", "right", "marked", "form", "filler", "medial"]
         return _by_row(pd.DataFrame(rows, columns=about + slot_columns))
 

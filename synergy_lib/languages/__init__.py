@@ -15,10 +15,8 @@ PACKS = {"en": English}
 DEFAULT = "en"
 RIVALS = "ar ca cs da de el en es fa fi fr he hi hu id it ja ko nb nl pl pt ro ru sh sv tr uk vi zh"
 SAMPLE = 2_000  # words
-UNKNOWN, UNLISTED = (
-    1e-8,
-    3e-7,
-)  # the frequency of a word that a list lacks, and of any in a language with none
+UNKNOWN = 1e-8  # the frequency of a word that a language's list lacks
+UNLISTED = 3e-7  # and of any word in a language that has no list
 # A list is in another language if its words are, on average, this many powers of ten commoner there. A few
 # words that are all known need more, so that "faux pas" is English.
 MARGIN, DOUBT, KNOWN = 0.7, 6, 1e-7

@@ -15,7 +15,8 @@ from ..phrases.slots import WORD, Spans, Unplaced, unmark
 from ..storage.files import plain_quotes, tidy
 
 BRACKETED = re.compile(r"(?<!\\)\[([^][]*)(?<!\\)\]")
-FUNCTION_WORD = 1e-3  # of all running words. Articles and prepositions are commoner, and few others are.
+# Shares of all running words. Articles and prepositions are commoner than the first, and few nouns than the second.
+FUNCTION_WORD, COMMON = 1e-3, 1e-4
 
 
 @cache
@@ -46,8 +47,9 @@ class Language:
         """The one reading of a phrase. A pack may work out its `type`, from its `sentences` and `forms` too."""
         text = unwrapped(written)
         words = re.sub(r"\([^()]*\)|[.,;!?]+$", "", text).split() or [text]
-        content = [word for word in words if frequencies(self.code).get(word.lower(), 0) < FUNCTION_WORD]
-        parts = outer(content or words) if words[1:] or "-" in text else ("", "")
+        shares = [(word, frequencies(self.code).get(word.lower(), 0)) for word in words]
+        content, rare = ([word for word, share in shares if share < x] for x in (FUNCTION_WORD, COMMON))
+        parts = outer(rare if rare[1:] else content or words) if words[1:] or "-" in text else ("", "")
         return Phrase(tuple(words), " ".join(words), *parts, "as-typed", self.code)
 
     def expression(self, phrase: Phrase, name: str) -> Expression:

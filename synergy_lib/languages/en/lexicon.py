@@ -27,6 +27,7 @@ OBJECTS = ("me", "you", "him", "it", "us", "them", "nothing", "something", "anyt
 PARTICLES = LISTS["particles"]
 LINKS = PARTICLES | LISTS["prepositions"]
 FUNCTION_WORDS = LINKS.union(SPECIFIERS, SUBJECTS, OBJECTS, ["and", "or"])
+CLOSED_CLASS = FUNCTION_WORDS.union(BE, LISTS["no_part"], LISTS["conjunctions"])
 PLACEHOLDER = re.compile(r"\b(?:one|someone|somebody)['’]s\b")
 POSSESSOR = re.compile(
     # A genitive of any length ("the old man's"), which stops at a preposition, or a pronoun.
@@ -145,10 +146,8 @@ def is_content(word: str) -> bool:
 @lru_cache(50_000)
 def is_common(word: str) -> bool:
     """Whether this is an English word that is written in lower case: true of "Baked", not of "Dutch"."""
-    stem = re.split("['’-]", word.lower())[0]
-    is_listed = (
-        word.lower() in FUNCTION_WORDS or stem in BE or stem in LISTS["no_part"] | LISTS["conjunctions"]
-    )
+    stem = re.split("['’/-]", word.lower())[0]
+    is_listed = not CLOSED_CLASS.isdisjoint([word.lower(), stem])
     return is_listed or any(stem in _lemmas(kind) for kind in ("verb", "noun", "adj", "adv"))
 
 

@@ -53,13 +53,15 @@ def _parts(words: list[str], has_verb: bool) -> tuple[str, str]:
     """The first and last content words, as a dictionary cites them. Function words serve if it has none."""
     if len(words) == 1 and "-" not in words[0]:
         return "", ""
+    if words[-3:] == ["to", "do", "something"] and words[:-4]:  # It stands for any verb.
+        words = words[:-3]
     usable = [word for word in words if word.lower() not in NO_PART] or words
     nouns = {word for before, word in pairwise(words) if before in SPECIFIERS}  # "at the back"
     content = [word for word in usable if word.lower() not in FUNCTION_WORDS or word in nouns]
     if has_verb and usable[1:]:
-        first, second = kinds.lemma(usable[0]), (content[1:] or usable)[-1]
-    elif content == usable[:1]:  # "the honeymoon is over"
-        first, second = outer(usable)
+        first, second = kinds.lemma(usable[0]), content[-1] if content[1:] else usable[1]
+    elif content == usable[:1]:  # "the honeymoon is over", "be fed up with"
+        first, second = outer(usable[:2])
     else:
         first, second = outer(content or usable)
     cited = lexicon.singular(second) if second.islower() else second

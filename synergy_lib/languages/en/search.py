@@ -18,7 +18,7 @@ OWNER = rf"(?:{any_of(POSSESSIVES)}|(?:(?:the|an?|his|her|their) (?:\w+ )?)?[\w-
 def _words(most: int, but: set[str] | frozenset[str] = frozenset(), least: int = 0) -> str:
     """So many words of the context, as few as will do."""
     barred = rf"(?!{any_of(but)}(?![\w'-]))" if but else ""
-    return rf"(?:\s+['\"]?{barred}{WORD}){{{least},{most}}}?"
+    return rf"(?:\s+(?:['\"] ?)?{barred}{WORD}){{{least},{most}}}?"
 
 
 ADVERBS = rf"(?:\s+(?:\w+ly|{any_of(LISTS['adverbs'])})\b){{0,2}}?"
@@ -90,6 +90,8 @@ def _following(words: Sequence[str], before: str, is_verbal: bool) -> str:
     for i, (is_open, specifier, word) in enumerate(_units(words)):
         is_next_to_verb = is_verbal and i == 0
         spelt = _spelt(word, before in ("and", "or") or (len(words) > 1 and not is_verbal))
+        if specifier and word in LINKS:  # "behind their backs"
+            spelt += "s?"
         is_noun = word not in FUNCTION_WORDS and word not in ("oneself", "yourself")
         if is_open:
             pattern += OBJECT
@@ -98,7 +100,7 @@ def _following(words: Sequence[str], before: str, is_verbal: bool) -> str:
             pattern += (
                 ADVERBS + QUANTITY if is_object and before not in LISTS["two_objects"] else MAY_BE_OBJECT
             )
-        elif is_verbal or before in BE or lexicon.is_adjective(word):
+        elif is_verbal or before in BE or lexicon.is_adjective(word) or (word in LINKS and i == 0):
             pattern += f",?{ADVERBS}"
         else:
             pattern += ",?"
@@ -119,7 +121,7 @@ def _from_start(words: Sequence[str]) -> str:
     at = [each.lower() for each in words].index(word)
     spelt = _spelt(word, True)
     own = OWNER if specifier in PLACEHOLDERS else any_of([*ARTICLES, specifier])
-    opening = f"(?:{own} )?" if specifier in ARTICLES else f"{own} " if specifier else ""
+    opening = f"(?:{own} )?" if specifier in ARTICLES else f"{own}{SPACE}" if specifier else ""
     return f"({opening}{spelt})" + _following(words[at + 1 :], word, False)
 
 

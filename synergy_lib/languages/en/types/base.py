@@ -19,9 +19,8 @@ AFTER_ARTICLE = ("a ", "n ", "A ", "N ", '"', "'", "“", "‘", "(")  # How tex
 class EnglishExpression(Expression):
     cited: tuple[str, ...] = field(default=(), compare=False)  # `words` with any open objects among them.
     INFLECTS: ClassVar[bool] = True
-    CARRIERS: ClassVar[
-        tuple[tuple[str, str], ...]
-    ] = ()  # Neutral sentences, each with the form that it needs.
+    # Neutral sentences, each with the form that it needs.
+    CARRIERS: ClassVar[tuple[tuple[str, str], ...]] = ()
 
     @property
     def takes_object(self) -> bool:
