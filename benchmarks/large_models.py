@@ -74,7 +74,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=SIZES, help="the size of Llama-3.1-8B, or of Gemma-2-9B")
     parser.add_argument("--contexts", type=int, default=2)
+    parser.add_argument("--write", type=Path, help="only write the model, to this folder, for scoring.py")
     args = parser.parse_args()
+    if args.write:
+        write_model(args.kind, args.write)
+        return
     stimuli = sl.stimuli(Path(__file__).parents[1] / "data/dataset.tsv")
     sentences = stimuli.sentence[stimuli.row.isin(stimuli.row.unique()[: args.contexts])].tolist()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """Time the scorer against minicons and lm-evaluation-harness, or measure its peak memory.
 
-All run in one process, in float32 on the CPU. Loading is not timed. docs/performance.md has the commands.
+All run in one process, in float32. Loading is not timed. docs/performance.md has the commands.
 """
 
 import argparse
@@ -17,17 +17,20 @@ import pandas as pd
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from synergy_lib.datasets import read_dataset, study_stimuli
+import synergy_lib as sl
 from synergy_lib.scoring import Scorer
 from synergy_lib.scoring.packing import Request, pack
 
+EAGER = {"attn_implementation": "eager"}  # the only attention that keeps Gemma's soft-cap
 DATA = Path(__file__).parents[1] / "data"
-BATCH_SIZES = (4, 8, 16, 32, 64)
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH_SIZES = (4, 8, 16, 32, 64) if DEVICE == "cpu" else (32, 64, 128, 256)
 
 
 def timed(function, *arguments):
     start = time.perf_counter()
     result = function(*arguments)
+    getattr(torch, DEVICE).synchronize()
     return time.perf_counter() - start, result
 
 
@@ -35,7 +38,7 @@ def stimuli(contexts=None, corpus=None):
     """Whole contexts at random: the shipped ones, or the corpus sentences that hold a shipped phrase."""
     table = pd.concat(pd.read_csv(path, sep="\t", quoting=3) for path in sorted(DATA.glob("*.tsv")))
     if corpus is not None:
-        own = study_stimuli(read_dataset(table), controls=False, seed=0).query("role == 'target'")
+        own = sl.stimuli(table).query("role == 'target'")
         found = [
             (phrase, "idiom", sentence.replace(f" {slot}", f" [{slot}]", 1))
             for phrase, slot in own[["phrase", "slot"]].drop_duplicates().to_numpy()
@@ -43,10 +46,8 @@ def stimuli(contexts=None, corpus=None):
         ]
         found = pd.DataFrame(found, columns=["phrase", "condition", "sentence"])
         table = pd.concat([found, table[(table.condition != "idiom") & table.phrase.isin(found.phrase)]])
-    filled = study_stimuli(read_dataset(table), controls=False, seed=0)
-    return filled[
-        filled.context.isin(np.random.default_rng(0).permutation(filled.context.unique())[:contexts])
-    ]
+    filled = sl.stimuli(table)
+    return filled[filled.row.isin(np.random.default_rng(0).permutation(filled.row.unique())[:contexts])]
 
 
 def two_by_two(sentences):
@@ -63,7 +64,7 @@ def peers(name):
     from lm_eval.models.huggingface import HFLM
     from minicons.scorer import IncrementalLMScorer
 
-    mini = IncrementalLMScorer(name, "cpu", dtype=torch.float32)
+    mini = IncrementalLMScorer(name, DEVICE, dtype=torch.float32)
     harness = HFLM(mini.model, tokenizer=mini.tokenizer)
 
     def minicons(sentences, size):
@@ -85,12 +86,12 @@ def peers(name):
 
 def reference(name):
     """A sentence's log-probability from Hugging Face's own loss, a pass for each."""
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, device_map=DEVICE, **EAGER)
     tokenizer = AutoTokenizer.from_pretrained(name)
 
     @torch.inference_mode()
     def own(sentence):
-        ids = tokenizer(sentence, return_tensors="pt").input_ids
+        ids = tokenizer(sentence, return_tensors="pt").input_ids.to(DEVICE)
         return -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
 
     return own
@@ -98,7 +99,7 @@ def reference(name):
 
 def product_rate():
     """GFLOP/s of torch.mm into a reused output."""
-    a, out = torch.randn(2048, 2048), torch.empty(2048, 2048)
+    a, out = torch.randn(2048, 2048, device=DEVICE), torch.empty(2048, 2048, device=DEVICE)
     return 2 * 2048**3 / min(timed(partial(torch.mm, a, a, out=out))[0] for _ in range(8)) / 1e9
 
 
@@ -110,7 +111,7 @@ def race(name, sentences):
     nodes = len(pack([Request(tokens, 0, len(tokens) - 1) for tokens in ids]).token)
     print(f"{len(ids)} sentences, {sum(map(len, ids))} tokens, {nodes} distinct prefixes")
 
-    scorer = Scorer(name, cache=False, device="cpu")
+    scorer = Scorer(name, cache=False, device=DEVICE)
     engine = scorer._runner()
     first, scores = timed(scorer.score, sentences)
     ours = min(timed(scorer.score, sentences)[0] for _ in range(2))
@@ -132,7 +133,7 @@ def race(name, sentences):
 
 def at_its_best(score, sentences):
     """A peer's better time, its result and its batch size, of its two best sizes in a trial."""
-    trial = sentences[max(0, len(sentences) // 2 - 32) :][:64]
+    trial = sentences[max(0, (len(sentences) - BATCH_SIZES[-1]) // 2) :][: BATCH_SIZES[-1]]
     score(trial[:8], 8)
     sizes = sorted(BATCH_SIZES, key=lambda size: timed(score, trial, size)[0])[:2]
     return min(((*timed(score, sentences, size), size) for size in sizes), key=lambda run: run[0])
@@ -142,7 +143,7 @@ def word_race(name, sentences):
     """Corrected word surprisals, against minicons on length-sorted input."""
     from minicons.scorer import IncrementalLMScorer
 
-    mini = IncrementalLMScorer(name, "cpu", dtype=torch.float32)
+    mini = IncrementalLMScorer(name, DEVICE, dtype=torch.float32)
     sentences = sorted(set(sentences), key=lambda sentence: (len(mini.tokenizer.encode(sentence)), sentence))
     options = {"bos_token": True, "bow_correction": True, "surprisal": True}
 
@@ -151,7 +152,7 @@ def word_race(name, sentences):
         scored = (mini.word_score_tokenized(batch, str.split, **options) for batch in batches)
         return [surprisal for batch in scored for words in batch for _, surprisal in words]
 
-    scorer = Scorer(name, cache=False, device="cpu")
+    scorer = Scorer(name, cache=False, device=DEVICE)
     scorer._runner()
     first, words = timed(scorer.words, sentences)
     ours = min(timed(scorer.words, sentences)[0] for _ in range(2))
@@ -168,7 +169,7 @@ def word_race(name, sentences):
 def word_memory(name, sentences):
     """Peak resident memory of `words`, beyond that of a first short call, beside the size of its output."""
     with tempfile.TemporaryDirectory() as os.environ["SYNERGY_CACHE"]:
-        scorer = Scorer(name, device="cpu")
+        scorer = Scorer(name, device=DEVICE)
         scorer.words(sentences[0][:100])
         before = peak()
         seconds, words = timed(scorer.words, sentences)
@@ -187,8 +188,8 @@ def four_configs(name, filled):
     """Two modes x two reductions from an empty cache, against a pass per sentence per config."""
     configs = [filled.sentence[filled.medial].tolist(), filled.sentence.tolist()] * 2
     with tempfile.TemporaryDirectory() as os.environ["SYNERGY_CACHE"]:
-        Scorer(name, device="cpu")._runner()
-        ours, scores = timed(lambda: [Scorer(name, device="cpu").score(config) for config in configs])
+        Scorer(name, device=DEVICE)._runner()
+        ours, scores = timed(lambda: [Scorer(name, device=DEVICE).score(config) for config in configs])
     own, sample = reference(name), pd.concat(scores).sample(100, random_state=0)
     own(sample.sentence.iloc[0])
     seconds, logp = timed(lambda: [own(sentence) for sentence in sample.sentence])
@@ -204,7 +205,7 @@ def memory(name, copies):
     if copies > 1:
         sentences = [f"{sentence} {number}" for sentence in sentences for number in range(copies)]
     with tempfile.TemporaryDirectory() as os.environ["SYNERGY_CACHE"]:
-        scorer = Scorer(name, device="cpu")
+        scorer = Scorer(name, device=DEVICE)
         scorer.score(sentences)
     weights = scorer._runner().model.get_memory_footprint() / 1e9
     print(
@@ -231,7 +232,7 @@ def main():
             args.sample or len(fit), random_state=0, replace=(args.sample or 0) > len(fit)
         ).tolist()
 
-    print(f"{args.work}, {args.model}, {torch.get_num_threads()} threads")
+    print(f"{args.work}, {args.model}, {DEVICE}, {torch.get_num_threads()} threads")
     match args.work:
         case "stimuli" | "corpus":
             race(args.model, stimuli(args.sample, corpus).sentence)

@@ -28,6 +28,21 @@ def true_float32() -> Iterator[None]:
             switch.fp32_precision = precision
 
 
+def _has_tensor_cores(held: torch.Tensor) -> bool:
+    is_cuda = held.is_cuda and bool(torch.version.cuda)
+    return is_cuda and held.dtype == torch.bfloat16 and torch.cuda.get_device_capability(held.device)[0] >= 8
+
+
+def _in_thirds(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """x @ weight.T. A float32 is the sum of three bfloat16s, which a GPU multiplies many times as fast."""
+    rest, thirds = x.reshape(-1, x.shape[-1]), []
+    for _ in range(3):
+        thirds.append(rest.bfloat16())
+        rest = rest - thirds[-1]
+    products = torch.mm(torch.cat(thirds), weight.T, out_dtype=torch.float32)
+    return products.view(3, *x.shape[:-1], len(weight)).sum(0)
+
+
 class Stored(torch.Tensor):
     """To the model a float32 tensor, whose values are held in half precision and widened for each use."""
 
@@ -48,6 +63,8 @@ class Stored(torch.Tensor):
         if name == "embedding":
             return func(args[0].held, *args[1:], **kwargs).float()
         if name == "linear" and len(args) == 2 and isinstance(args[1], cls):
+            if _has_tensor_cores(args[1].held):
+                return _in_thirds(args[0], args[1].held)
             pieces = args[1].held.split(MOST_WIDENED // args[1].shape[1])
             wide = torch.empty_like(pieces[0], dtype=torch.float32)  # reused, as fresh memory is slow
             return torch.cat([func(args[0], wide[: len(piece)].copy_(piece)) for piece in pieces], -1)
