@@ -157,7 +157,7 @@ def folder_digest(folder: Path, cache: bool = True) -> str:
     return digest(digests)
 
 
-@lru_cache
+@lru_cache(maxsize=100_000)  # a model may have hundreds of files, and each call looks at them all
 def _stamped_digest(stamp: tuple, cache: bool) -> str:
     return remembered(stamp, partial(file_digest, Path(stamp[0])), cache)
 
