@@ -12,6 +12,7 @@ test: .conda/.ready
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadfile
 
 lab: setup

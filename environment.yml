@@ -20,6 +20,7 @@ dependencies:
   - pytorch >=2.13,<2.15
   - transformers >=5.17,<6
   - accelerate >=1.13,<2
+  - safetensors >=0.8,<1
   - distributed >=2026.8,<2027
   # Tables and statistics
   - numpy >=1.26,<3
@@ -27,7 +28,7 @@ dependencies:
   - pyarrow >=25
   - openpyxl >=3.1,<4
   - scipy >=1.17,<2
-  - statsmodels >=0.15,<0.16
+  - statsmodels >=0.15,<0.16  # for the tests and the manual's mixed model
   # English
   - spacy >=3.8,<3.9
   - spacy-model-en_core_web_sm >=3.8,<3.9
@@ -50,3 +51,5 @@ dependencies:
   - ruff >=0.16,<0.17
   - mypy >=1.20,<2
   - types-pyyaml
+  - pip:
+      - import-linter>=2.5,<3
