@@ -5,14 +5,17 @@ Usage: python benchmarks/fit.py DATA [MODEL ...]
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import public
 
 import synergy_lib as sl
 from synergy_lib.languages import pack
 from synergy_lib.measures import fitting, judge, setup
 from synergy_lib.measures.readout import SHIPPED, Readout
+from synergy_lib.phrases.slots import Unplaced
 
 NORMS = "Bulkes and Tanner (2017)."
 NCTTI = "NCTTI (Garcia et al. 2021; Cordeiro et al. 2019; Reddy et al. 2011)."
@@ -32,10 +35,28 @@ def of_phrases(data: Path, scorer: sl.Scorer) -> Iterator[Readout]:
         del files["pt"]
     rated = {code: public.tsv(data / "compounds" / name) for code, name in files.items()}
     phrases = [pack(code).read(phrase) for code, table in rated.items() for phrase in table.phrase]
-    values = public.pd.concat(rated.values()).CompType.to_numpy()
+    values = pd.concat(rated.values()).CompType.to_numpy()
     yield fitting.of_phrases(phrases, values, scorer, "compositionality").with_facts(credit=NCTTI)
     labelled = sl.learn(public.idioms_and_plain(data), "p_idiom", scorer, baselines=False)
     yield labelled.with_facts(credit=f"{NORMS} {MAGPIE} {NCTTI} {PLAIN}")
+
+
+def held_out_uses(table: pd.DataFrame, readout: Readout) -> Iterator[str]:
+    """How well a readout of words judges the uses of the phrases that its trial fit had not seen."""
+    rows = []
+    for row in table[table.phrase != ""].itertuples():
+        with suppress(sl.SynergyError, Unplaced):
+            phrase = public.english.read(row.phrase)
+            sentence, spans = public.english.locate(phrase, row.sentence)
+            if fitting.is_held_out(public.english.key(phrase.scored)):
+                odds = readout.unseen[sentence][judge.Words.of(sentence).within(spans), 1].mean()
+                rows.append((row.phrase, row.source, phrase.type, odds, row.usage == "figurative"))
+    uses = pd.DataFrame(rows, columns=["phrase", "source", "type", "odds", "truth"])
+    fewest = uses.groupby("phrase").truth.transform(lambda own: min(own.sum(), (~own).sum()))
+    verbs = uses[(uses.source == "MAGPIE") & uses.type.str.contains("verb") & (fewest >= 10)]
+    for name, own in [("verb idioms", verbs), ("compounds", uses[uses.source == "compounds"])]:
+        score = fitting.score(f", {own.phrase.nunique()} {name}", own.odds.to_numpy(), own.truth.to_numpy())
+        yield f"{score}, {((own.odds > 0) == own.truth).mean():.1%} right"
 
 
 if __name__ == "__main__":
@@ -44,6 +65,7 @@ if __name__ == "__main__":
         if model in encoders:
             table = public.marked_sentences(data)
             readouts = [sl.learn(table, "usage", model, afresh=True).with_facts(credit=WORDS)]
+            print(*held_out_uses(table, readouts[0]), sep="\n")
         else:
             readouts = of_phrases(data, sl.Scorer(model))
         for readout in readouts:

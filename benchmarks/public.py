@@ -1,4 +1,4 @@
-"""The public data, as the tables that the shipped readouts are fitted to. docs/readouts.md names its sources."""
+"""The tables that the shipped readouts are fitted to. docs/readouts.md names their sources."""
 
 import random
 import re
@@ -98,8 +98,9 @@ def marked_sentences(data: Path) -> pd.DataFrame:
         magpie[magpie.sentence.str.count(" ") < MOST_WORDS].groupby(["phrase", "usage"]).head(USES_A_SENSE)
     )
     plain = pd.DataFrame({"sentence": book_sentences(data)[:BOOK_SENTENCES], "phrase": "", "usage": ""})
-    compounds = [tsv(data / "compounds/sentences.tsv"), tsv(OURS / "compound_uses.tsv")]
-    table = pd.concat([magpie, *compounds, plain, pd.DataFrame(parseme(data))], ignore_index=True)
+    compounds = tsv(data / "compounds/sentences.tsv").assign(source="compounds")
+    parts = [magpie.assign(source="MAGPIE"), compounds, tsv(OURS / "compound_uses.tsv")]
+    table = pd.concat([*parts, plain, pd.DataFrame(parseme(data))], ignore_index=True)
     listed = Concordance(known_idioms(data), "en", None)
 
     def has_another(sentence: str, usage: str) -> bool:

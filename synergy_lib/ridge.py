@@ -25,7 +25,7 @@ class Fit(NamedTuple):
 
 
 def _logistic(values: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """The slope and bias that turn `values` into log-odds, with Platt's softened labels, by Newton's method."""
+    """The slope and bias that turn `values` into log-odds: Platt's scaling, by Newton's method."""
     ones = labels.sum()
     targets = np.where(labels == 1, (ones + 1) / (ones + 2), 1 / (len(labels) - ones + 2))
     design, line = np.column_stack([values, np.ones(len(values))]), np.zeros(2)

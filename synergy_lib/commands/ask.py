@@ -21,10 +21,10 @@ from .rate import rate
 UNSURE = (0.4, 0.6)
 # What each rating is called, the two values that cut people's ratings of idioms into thirds, and the thirds.
 RATINGS = {
-    "familiarity": ("Familiarity", (2.5, 3.2), ["seldom met", "met now and then", "often met"]),
-    "literal_plausibility": ("Literal sense", (2.3, 3.1), ["implausible", "possible", "plausible"]),
-    "decomposability": ("Its words give its meaning", (0.42, 0.58), ["hardly", "partly", "largely"]),
-    "predictability": ("Its last word", (0.15, 0.5), ["hard to guess", "guessable", "easy to guess"]),
+    "familiarity": ("Familiarity", (3.3, 3.8), ["less familiar", "middling", "familiar"]),
+    "literal_plausibility": ("Literal sense", (2.55, 3.8), ["implausible", "possible", "plausible"]),
+    "decomposability": ("Its words give its meaning", (0.43, 0.65), ["hardly", "partly", "largely"]),
+    "predictability": ("Its last word", (0.35, 0.82), ["hard to guess", "guessable", "easy to guess"]),
 }
 SCALES = {"familiarity": "of 5", "literal_plausibility": "of 5"}
 Block = tuple[str, list[tuple[str, str]]]  # a verdict, and named details
@@ -32,7 +32,7 @@ Block = tuple[str, list[tuple[str, str]]]  # a verdict, and named details
 
 @dataclass(frozen=True, repr=False)
 class Answer:
-    """Prints as a verdict on each phrase. `table` has the numbers, and `errors` each estimate's typical one."""
+    """Prints as a verdict on each phrase. `table` has the numbers, and `errors` their typical errors."""
 
     model: str
     table: pd.DataFrame

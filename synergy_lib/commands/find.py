@@ -39,7 +39,7 @@ MOST_CHARACTERS = 40_000  # that are held at once
 
 
 class Concordance:
-    """The phrases of a list, under the spellings of their rarest words, so that few are tried on a sentence."""
+    """A list's phrases, indexed by their rarest words, so that few are tried on a sentence."""
 
     def __init__(self, phrases: Listed, language: str | None, column: Column | None) -> None:
         table = read_list(phrases, {"phrase": column})
@@ -110,27 +110,15 @@ def _hits(
 ) -> pd.DataFrame:
     rows = []
     with bar("Finding", unit="sentences") as progress:
-        for place, chunk in enumerate(_chunks(sentences)):
+        for done, chunk in enumerate(_chunks(sentences)):
             texts = [sentence.text for _, sentence in chunk]
-            if place == 0:
+            if not done:
                 _require_language(texts, language)
             found = listed.hits(texts, judge) if listed else judge.hits(texts)
             for (number, (sentence, file, line, at, *_)), own in zip(chunk, found, strict=True):
+                place = (file, line, sentence, at)
                 for start, end, p, phrase in own:
-                    rows.append(
-                        (
-                            number,
-                            at + start,
-                            at + end,
-                            sentence[start:end],
-                            p,
-                            phrase,
-                            file,
-                            line,
-                            sentence,
-                            at,
-                        )
-                    )
+                    rows.append((number, at + start, at + end, sentence[start:end], p, phrase, *place))
             progress.update(len(chunk))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
@@ -150,7 +138,7 @@ def _beside_words(table: Table, items: Items, hits: pd.DataFrame, model: str) ->
 def _found(
     texts: Texts, judge: Judge, listed: Concordance | None, language: str | None, layout: Layout
 ) -> tuple[Hits, pd.DataFrame]:
-    """The hits, and the table for the user: the same, or their own rows if they gave one with a row per word."""
+    """The hits, and the table for the user: the same, or their own if it has a row per word."""
     given: list[Any] = [texts] if isinstance(texts, str | Path | pd.DataFrame) else list(texts)
     alone = given[0] if len(given) == 1 else None
     is_frame, worded = isinstance(alone, pd.DataFrame), None
@@ -206,7 +194,7 @@ def command(
         texts: Files or folders of text, CoNLL-U or tables. Or a sentence in quotation marks.
         out: A new .csv, .tsv, .xlsx or .parquet file. Without it, the hits are shown in their sentences.
         phrases: A list. Every occurrence of its phrases is found, literal ones too, and nothing else.
-        model: A Hugging Face id or a folder. The default is roberta-base, or xlm-roberta-base outside English.
+        model: A Hugging Face id or a folder. By default roberta-base, or xlm-roberta-base outside English.
         language: An ISO 639-1 code. The default is en.
         readout: A file from `synergy learn`, in place of the shipped one.
         phrase: The list's column, by header or number.

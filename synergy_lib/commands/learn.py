@@ -168,12 +168,7 @@ def learn(
             f"{given.name}: name the phrases' column with --phrase, and the ratings' with --column."
         )
     name = name or given.headers["value"]
-    if name in (
-        *SHOWN,
-        "problem",
-        "seen",
-        *(key for m in MEASURES if m is not Estimates for key in m.names()),
-    ):
+    if name in (*SHOWN, "problem", "seen", *(k for m in MEASURES if m is not Estimates for k in m.names())):
         name = f"user_{name}"
     return _of_phrases(given, values, name, model, language, baselines)
 
@@ -227,14 +222,8 @@ def command(
         credit: The data's source, to be kept in the file.
     """
     output.check_new(out, suffixes=())
-    options: dict[str, Any] = {
-        "name": name,
-        "positive": positive,
-        "of": of,
-        "phrase": phrase,
-        "sentence": sentence,
-    }
-    readout = learn(table, column, model, language, baselines=baselines, afresh=afresh, **options)
+    options: dict[str, Any] = {"name": name, "positive": positive, "baselines": baselines, "afresh": afresh}
+    readout = learn(table, column, model, language, of=of, phrase=phrase, sentence=sentence, **options)
     credits = " ".join(filter(None, [readout.facts.credit, credit]))
     readout.with_facts(credit=credits).save(out)
     use = "rate" if readout.facts.unit == "phrase" else "find"

@@ -62,8 +62,8 @@ def rate(
 ) -> pd.DataFrame:
     """A row per phrase, in order: `p_idiom`, estimates of people's ratings, `opacity` and the other measures.
 
-    `phrases` is a list, a file or a table, whose columns `phrase`, `first` and `second` may be named by header
-    or number. `readouts` are your own, from `learn`. `frames` and `reference` replace the language's own.
+    `phrases` is a list, a file or a table, whose columns `phrase`, `first` and `second` may be named by
+    header or number. `readouts` are your own, from `learn`. `frames` and `reference` replace the language's.
     """
     table = read_list(phrases, {"phrase": phrase, "first": first, "second": second})
     own, asked = loaded(readouts), read_frames(frames, reference, language)

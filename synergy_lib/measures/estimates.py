@@ -31,9 +31,10 @@ class Estimates(Measure):
     # fmt: on
     notes = {"seen": "boolean"}
     method = (
-        "People’s judgements were estimated by ridge regressions on the model’s middle layers, which had been "
-        "fitted to the norms of @bulkes2017going and @garcia2021assessing and to the idioms of "
-        "@haagsma2020magpie. Phrases that those had been fitted on were left out of any comparison with ratings."
+        "People’s judgements were estimated by ridge regressions on the model’s middle layers, which had "
+        "been fitted to the norms of @bulkes2017going and @garcia2021assessing and to the idioms of "
+        "@haagsma2020magpie. Phrases that those had been fitted on were left out of any comparison with "
+        "ratings."
     )
 
     @property

@@ -1,4 +1,4 @@
-"""What a readout of phrases is given: some middle layers' states, and how well the model predicts the phrase."""
+"""What a readout of phrases is given: middle layers' states, and how well the model predicts the phrase."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,7 +26,7 @@ def usual_layers(depth: int) -> list[int]:
 
 
 def states(scorer: Scorer, texts: Sequence[str], layers: Sequence[int], keep: bool = True) -> np.ndarray:
-    """At each layer: the mean over the phrase, its last token, the quotation mark and the frame's last token."""
+    """At each layer: the mean over the phrase, its last token, the quotation mark and the frame's last."""
     rows = []
     read = scorer.layers([BEFORE + text + AFTER for text in texts], layers, len(BEFORE), keep)
     for text, (vectors, starts) in zip(texts, read, strict=True):

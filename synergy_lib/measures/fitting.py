@@ -132,8 +132,8 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
     counts = Counter(is_held_out(use.key) for use in uses if use.is_figurative)
     if min(counts[True], counts[False]) < FEWEST_OF_A_KIND // 2 or len(by_sentence) > MOST_SENTENCES:
         raise SynergyError(
-            f"{len(by_sentence):,} sentences mark {counts.total():,} figurative uses. A readout needs some 50, "
-            f"of 20 phrases or more so that some can be held out, in at most {MOST_SENTENCES:,} sentences."
+            f"{len(by_sentence):,} sentences mark {counts.total():,} figurative uses. A readout needs some "
+            f"50, of 20 phrases or more so that some can be held out, in {MOST_SENTENCES:,} sentences at most."
         )
     from ..scoring import encoder, tagger
 

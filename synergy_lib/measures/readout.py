@@ -120,8 +120,8 @@ class Readout:
 
     def refusal(self, model: str, revision: str) -> SynergyError:
         return SynergyError(
-            f"The readout {self.facts.name!r} is for {self.facts.model} at {self.facts.revision[:8]}, and cannot "
-            f"be used with {model} at {revision[:8]}. Name that model, or fit another with `synergy learn`."
+            f"The readout {self.facts.name!r} is for {self.facts.model} at {self.facts.revision[:8]}, and "
+            f"not for {model} at {revision[:8]}. Name that model, or fit another with `synergy learn`."
         )
 
     def save(self, path: str | Path) -> None:

@@ -106,7 +106,7 @@ def code_of(module: str) -> list[str]:
 def measured(
     phrases: Sequence[Phrase | str], setup: Setup, measures: Iterable[type[Measure]]
 ) -> pd.DataFrame:
-    """A row per phrase: how it was read, its measures, and any `problem`. A string is why none could be read."""
+    """A row per phrase: how it was read, its measures, and any `problem`. A string is a row's problem."""
     usable = [each if isinstance(each, Phrase) else None for each in phrases]
     made = [measure(setup) for measure in measures]
     rows = [[getattr(each, field, "") for field in SHOWN] for each in usable]

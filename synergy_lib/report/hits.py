@@ -15,7 +15,7 @@ BOLD, PLAIN = "\033[1m", "\033[0m"
 
 
 def _pieces(hits: pd.DataFrame) -> Iterator[tuple[str, float | None]]:
-    """One sentence's text, in pieces with their probabilities if they are hits. Of two that overlap, the first."""
+    """One sentence in pieces, with their probabilities if they are hits. Of two that overlap, the first."""
     sentence, at, done = hits.sentence.iloc[0], hits.sentence_start.iloc[0], 0
     for start, end, p in zip(hits.start - at, hits.end - at, hits.p_figurative, strict=True):
         if start >= done:
