@@ -10,7 +10,6 @@
 # ---
 
 # %% [markdown]
-# %% [markdown]
 # # Reading judgements from the model
 #
 # The other measures use only what a model *predicts*. On its way to a prediction it also builds up vectors,

@@ -22,6 +22,16 @@ def tiny_model(tmp_path_factory):
     return str(folder)
 
 
+FRAMES = {"topics": ['"{}" is on', "Of {}:\nthe"], "metaphor": '"{}" is a', "labels": ["the", "with"]}
+
+
+def short_frames(root):
+    """Frames whose labels a tiny model has tokens for. Returns the params' `topics`."""
+    (root / "frames.yml").write_text(yaml.safe_dump(FRAMES))
+    (root / "reference.txt").write_text("\n".join(f"{a}{b}t" for a in "bcmp" for b in "aeiou"))
+    return {"frames": "frames.yml", "reference": "reference.txt"}
+
+
 class StudyFolder:
     """A folder from `synergy init`, cut down to the first `phrases` of each group and pools of `pool`."""
 
@@ -32,7 +42,10 @@ class StudyFolder:
             header, *rows = file.read_text().splitlines()
             kept = [row for i, row in enumerate(rows[: 30 * phrases]) if i % 30 < 10 or i % 10 < pool]
             file.write_text("\n".join([header, *kept, ""]))
-        self.set(models=models, **{"modes": ["medial"], "reductions": ["geo"], "resamples": 2000} | params)
+        self.set(
+            models=models, modes=["medial"], reductions=["geo"], resamples=2000, topics=short_frames(root)
+        )
+        self.set(**params)
 
     def set(self, **params):
         path = self.root / "params/default.yml"

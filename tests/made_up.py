@@ -37,6 +37,10 @@ def sweep(shifts, n=8, models=("small",), reductions=("geo",), noise=1.0):
         confound=by(phrases, config, confound),
         ratings=by(phrases, config, lambda rows: correlate(rows, rated)),
         comparisons=by(phrases, config[1:], compare_models) if len(models) > 1 else pd.DataFrame(),
+        layers=pd.DataFrame(
+            [(model, "literalness", layer, layer / 2, 0.3 * layer) for model in models for layer in (1, 2)],
+            columns=["model", "rating", "layer", "depth", "rho"],
+        ),
         rated=rated,
         numbers={model: 10.0**m for m, model in enumerate(models)},
         number_name="training step",

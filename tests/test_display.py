@@ -1,6 +1,5 @@
 import io
 import re
-import shutil
 import subprocess
 from urllib.parse import unquote
 
@@ -18,6 +17,7 @@ MODELS = ["pythia-160m-deduped-step1000", "pythia-160m-deduped-step143000"]
 THREE = sweep(
     {"idiom": [1, 3], "collocation": 0, "free <b>$": -1}, models=MODELS, reductions=["geo", "joint"]
 )
+TWO = sweep({"idiom": 1, "nonidiom": 0}, models=["gpt2"], reductions=["geo", "joint"])
 ONE = sweep({"compounds": 1}, models=MODELS)
 
 
@@ -63,16 +63,42 @@ def test_a_table_joins_labels_intervals_and_counts_and_marks_clear_rows():
     ]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_wide_and_long_tables_fit_an_article(tmp_path):
     tables = [gaps(THREE.summary, "opacity", ["hedges_g"]), THREE.confound, THREE.ratings, THREE.phrases]
     tables.append(pd.DataFrame({"sentence": ["Donaudampfschifffahrtsgesellschaftskapitän " * 3], "s": -1e-5}))
-    opening = r"\documentclass[a4paper]{article}\usepackage{array,booktabs,longtable}\begin{document}"
+    opening = r"\documentclass[a4paper]{article}\usepackage{array,booktabs}\begin{document}"
     source = "\n".join([opening, *map(display.latex, tables), r"\end{document}"])
     (tmp_path / "a.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-draftmode", "-halt-on-error", "a.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert log.returncode == 0 and "Overfull" not in log.stdout, log.stdout
+
+
+@pytest.mark.parametrize("results", [TWO, THREE], ids=["two groups", "three groups"])
+def test_the_headline_table_is_one_table_that_begins_with_the_gap_and_its_interval(results):
+    table = gaps(results.summary, "ratio_u_idiom")
+    assert display.latex(table).count(r"\begin{tabular}") == 1
+    assert cells(table)[0][1] == r"gap $\Delta$" and cells(table)[0][2].endswith("% interval")
+
+
+def test_a_table_in_several_parts_keeps_each_estimate_beside_its_interval():
+    headers = re.findall(r"toprule\n(.*) \\\\", display.latex(THREE.ratings))
+    before = {
+        header.split(" & ")[i - 1]
+        for header in headers
+        for i, cell in enumerate(header.split(" & "))
+        if "interval" in cell
+    }
+    assert len(set(headers)) > 1
+    assert before == {display.HEADERS[column] for column in ("rho", "rho_partial", "advantage")}
+
+
+def test_a_table_of_three_groups_names_each_contrast():
+    header, first, *_ = cells(gaps(THREE.summary, "opacity"))
+    assert header[0] == "model · contrast" and first[0].endswith("idiom − collocation")
+    means = THREE.phrases.query("model == @MODELS[0]").groupby("group").opacity.mean()
+    assert header[-2:] == ["first mean", "second mean"]
+    assert first[-2:] == [display.number(means.idiom), display.number(means.collocation)]
 
 
 def test_a_small_number_is_not_shown_as_zero_but_rounding_error_is():
@@ -82,7 +108,7 @@ def test_a_small_number_is_not_shown_as_zero_but_rounding_error_is():
 
 def test_an_unknown_phrase_is_answered_with_the_known_ones():
     assert set(of_phrase(THREE.phrases, "Collocation 2").group) == {"collocation"}
-    with pytest.raises(SynergyError, match="'call the police'.*idiom 0, idiom 1"):
+    with pytest.raises(SynergyError, match="'call the police'.*'idiom 0', 'idiom 1'"):
         of_phrase(THREE.phrases, "call the police")
 
 
@@ -98,9 +124,15 @@ def test_every_figure_names_its_model_and_keeps_a_users_text_as_text(results, na
 def test_the_gaps_figure_draws_the_tables_intervals_and_tells_long_names_apart():
     figure, table = catalogue.named(THREE, "gaps", "opacity"), gaps(THREE.summary, "opacity")
     assert [label.replace("<br>", "") for label in figure.layout.yaxis.ticktext] == MODELS
-    for trace, (_, rows) in zip(figure.data, table.groupby("versus", sort=False), strict=True):
+    for trace, (_, rows) in zip(figure.data, table.groupby(["group", "versus"], sort=False), strict=True):
         assert np.add(trace.x, trace.error_x.array) == pytest.approx(rows.ci_high.to_numpy())
         assert [symbol == "circle" for symbol in trace.marker.symbol] == rows.significant.tolist()
+
+
+def test_several_lines_for_one_model_are_labelled():
+    figure = catalogue.named(THREE, "gap-by-model")
+    assert len({trace.name for trace in figure.data if trace.showlegend}) == 2 * 3
+    assert figure.data[0].name == "geo · idiom − collocation"
 
 
 def test_the_curve_runs_over_the_models_numbers():
@@ -125,6 +157,7 @@ def test_a_point_averaged_over_models_says_so():
         ("gap", {}, "figure 'gap'.*gaps"),
         ("gaps", {"metric": "ratio"}, "metric 'ratio'.*ratio_u_idiom"),
         ("gaps", {"model": "gpt2"}, "model 'gpt2'.*step1000"),
+        ("variants", {"metric": "opacity"}, "'opacity' has none"),
         ("gaps", {"colour": "red"}, "option 'colour'"),
     ],
 )

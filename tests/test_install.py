@@ -19,7 +19,7 @@ def test_init_overwrites_nothing_and_fills_in_the_rest(tmp_path):
     (tmp_path / "params/default.yml").write_text("mine")
     assert init(tmp_path) == [tmp_path / "params/default.yml"]
     assert (tmp_path / "params/default.yml").read_text() == "mine"
-    assert len(list(tmp_path.glob("notebooks/*.ipynb"))) == 6
+    assert len(list(tmp_path.glob("notebooks/*.ipynb"))) == 7
 
 
 def test_the_wheel_makes_the_same_study_folder_as_the_checkout(tmp_path):

@@ -12,7 +12,9 @@ def read(tmp_path, text):
     return read_params(tmp_path / "p.yml")
 
 
-@pytest.mark.parametrize(("name", "configs"), [("default", 4), ("small", 20), ("study", 20)])
+@pytest.mark.parametrize(
+    ("name", "configs"), [("default", 5), ("replication", 4), ("small", 20), ("study", 20)]
+)
 def test_the_shipped_params_have_their_configs(name, configs):
     assert len({config.name for config in read_params(SOURCE / f"params/{name}.yml").configs()}) == configs
 
@@ -34,7 +36,10 @@ def test_values_are_read_as_people_write_them(tmp_path):
         ("models: []", "models: "),
         ("seed: 1", "models: this key is required"),
         ("models: [gpt2]\nepsilon: 2", "epsilon: 2"),
-        ("models: [gpt2]\nratings: {path: a.csv, column: b}", "ratings, column: unknown key.*columns"),
+        (
+            "models: [gpt2]\nratings: {path: a.csv, column: b}",
+            "ratings, entry 1, column: unknown key.*columns",
+        ),
         ("models: [gpt2]\ndatasets: {ci: a.tsv}", "datasets: a group needs a name"),
         ("models: [gpt2]\ndatasets: {}", "datasets: "),
         ("models: [gpt2\n", "not valid YAML"),
@@ -43,6 +48,18 @@ def test_values_are_read_as_people_write_them(tmp_path):
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(SynergyError, match=f"p.yml.*{message}"):
         read(tmp_path, text)
+
+
+def test_ratings_come_from_one_file_or_several_under_names_of_their_own(tmp_path):
+    one, other = (
+        "{path: a.csv, phrase: 1, columns: {familiar: AVERAGE (1-5)}}",
+        "{path: b.csv, columns: [cloze]}",
+    )
+    files = read(tmp_path, f"models: gpt2\nratings: [{one}, {other}]").ratings
+    assert [file.columns for file in files] == [{"familiar": "AVERAGE (1-5)"}, {"cloze": "cloze"}]
+    assert read(tmp_path, "models: gpt2\nratings: a.csv").ratings[0].columns == {"rating": "rating"}
+    with pytest.raises(SynergyError, match="two ratings are called 'rating'"):
+        read(tmp_path, "models: gpt2\nratings: [a.csv, b.csv]")
 
 
 def test_groups_keep_their_order_but_idioms_are_still_compared_with_nonidioms(tmp_path):

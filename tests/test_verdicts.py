@@ -1,4 +1,6 @@
 import re
+from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -22,23 +24,28 @@ STUDIES = {
 SIDES = {"higher": 1, "above 0": 1, "lower": -1, "below 0": -1, "different": 0, "different from 0": 0}
 
 
-def claimed(paragraph, total):
-    """{side: number of rows} as a reader would take it from the bold claim. None is untested."""
-    claim = re.search(r"\*\*(.+?)\*\*(?: |$)", paragraph)[1]
+PLACE = r"(?: in (?:(\d+) of (\d+)|(both|either)|(?:all|any of the) (\d+)) \w+)?(?: under ((?:[abc]\b(?:, | and )?)+))?"
+
+
+def claimed(paragraph, rows):
+    """{(model, side): number of rows} as a reader would take it from the bold claim. None is untested."""
+    claim, sizes = re.search(r"\*\*(.+?)\*\*(?: |$)", paragraph)[1], Counter(rows.model)
     if claim.startswith("There are too few"):
-        return {None: total}
-    found = re.findall(
-        rf"(?:clearly ({'|'.join(SIDES)})|untested)(?: in (\d+) of (\d+)|(?=\.| in |, ))", claim
-    )
-    assert all(int(of) == total for _, _, of in found if of)
-    assert all(int(n) == total for n in re.findall(r" in (?:all|any of the) (\d+)", claim))
-    assert total == 2 or not re.search(" in (both|either) ", claim)
-    return {SIDES.get(word): int(count or total) for word, count, _ in found}
+        return {(model, None): size for model, size in sizes.items()}
+    found = {}
+    for word, places in re.findall(rf"(?:clearly ({'|'.join(SIDES)})|untested)(.*?)(?:, and |\.$)", claim):
+        for place in re.split(" and(?= in | under )", places):
+            some, of, two, every, models = re.fullmatch(PLACE, place).groups()
+            for model in re.findall(r"\b[abc]\b", models) if models else sizes:
+                assert sizes[model] == (2 if two else int(of or every or 1))
+                found[model, SIDES.get(word)] = int(some or sizes[model])
+    return found
 
 
-def counted(lows, highs):
-    sides = [None if np.isnan(a) else (a > 1e-9) - (b < -1e-9) for a, b in zip(lows, highs, strict=True)]
-    return {side: sides.count(side) for side in sides}
+def counted(rows, stem="ci"):
+    ends = zip(rows[f"{stem}_low"], rows[f"{stem}_high"], strict=True)
+    sides = [None if np.isnan(low) else (low > 1e-9) - (high < -1e-9) for low, high in ends]
+    return Counter(zip(rows.model, sides, strict=True))
 
 
 @pytest.mark.parametrize("key", ["ratio_u_idiom", "s_slot", "opacity"])
@@ -49,43 +56,56 @@ def test_a_gap_verdict_counts_the_rows_of_the_table_shown_under_it(study, key):
     if study == "one group":
         assert "clearly" not in verdict and display.number(table.mean_nouns.max()) in verdict
         return
-    others = list(summary.versus.unique())
-    for other, paragraph in zip(others, verdict.split("\n\n"), strict=False):
-        rows = table[table.versus == other] if len(others) > 1 else table
-        assert f"*idiom*, compared with *{other}*" in paragraph
-        assert claimed(paragraph, len(rows)) == counted(rows.ci_low, rows.ci_high)
+    pairs = list(combinations(STUDIES[study].phrases.group.unique(), 2))
+    for (group, other), paragraph in zip(pairs, verdict.split("\n\n")[: len(pairs)], strict=True):
+        rows = table[(table.group == group) & (table.versus == other)] if len(pairs) > 1 else table
+        assert f"*{group}*, compared with *{other}*" in paragraph
+        assert claimed(paragraph, rows) == counted(rows)
         assert display.number(rows.delta.min(), True) in paragraph
-        assert verdicts.OPEN not in paragraph or 0 in counted(rows.ci_low, rows.ci_high)
-        assert ("reverse" in paragraph) == (rows.ci_high < -1e-9).any()
-    assert ("97.5% interval" in verdict and "Bonferroni" in verdict) == (len(others) == 2)
+        assert verdicts.OPEN not in paragraph or any(side == 0 for _, side in counted(rows))
+    assert ("98.3% interval" in verdict and "Bonferroni" in verdict) == (len(pairs) == 3)
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_the_other_verdicts_count_their_tables_too(study):
     results = STUDIES[study]
-    headline = results.summary.query("metric == 'ratio_u_idiom'")
-    for verdict, table, by, stem in [
-        (verdicts.paired(results.summary), headline, "versus", "paired"),
-        (verdicts.confound(results.confound), results.confound, "versus", "beta"),
-        (verdicts.ratings(results.ratings, "h_s_log_idiom"), results.ratings, "rating", "ci"),
+    for verdict, table, stem in [
+        (verdicts.paired(results.summary), results.summary.query("metric == 'ratio_u_idiom'"), "paired"),
+        (verdicts.confound(results.confound), results.confound, "beta"),
     ]:
-        table = table.query("metric == 'h_s_log_idiom'") if by == "rating" else table
-        for paragraph, (_, rows) in zip(verdict.split("\n\n"), table.groupby(by, sort=False), strict=False):
-            assert claimed(paragraph, len(rows)) == counted(rows[f"{stem}_low"], rows[f"{stem}_high"])
         assert not re.search(r"\bnan\b|e−1\d|None", verdict)
+        if study == "one group":
+            assert verdict.startswith("With one group")
+            continue
+        contrasts = table.groupby(["group", "versus"], sort=False)
+        for paragraph, (_, rows) in zip(verdict.split("\n\n"), contrasts, strict=True):
+            assert claimed(paragraph, rows) == counted(rows, stem)
     assert not re.search(r"[<*$`]|\bnan\b", verdicts.headline(results))
 
 
-def test_a_value_that_configs_repeat_is_counted_once():
+def test_the_second_and_third_groups_are_compared_too():
+    verdict = verdicts.plainly(STUDIES["three groups, the first gap open"].summary, "opacity", "opacity")
+    assert "not clearly different for *idiom* and *collocation*" in verdict
+    assert "is clearly higher for *collocation* than for *free*" in verdict
+
+
+def test_the_order_of_the_groups_implies_no_prediction():
+    verdict = verdicts.gap(STUDIES["reversed"].summary)
+    assert "clearly lower in both configs" in verdict and not re.search("reverse|synergy would", verdict)
+
+
+def test_a_value_that_configs_repeat_is_counted_once_and_models_are_named():
     summary = STUDIES["three groups, mixed"].summary
-    assert "of 6 configs" in verdicts.gap(summary) and "of 3 models" in verdicts.gap(summary, "opacity")
+    assert "clearly higher in both configs under a" in verdicts.gap(summary)
+    opacity = verdicts.gap(summary, "opacity")
+    assert "clearly higher under a" in opacity and "clearly lower under c" in opacity
+    assert not re.search("config|of 3", opacity)
 
 
 def test_a_gap_of_one_sign_is_not_said_to_have_it_only_where_it_is_clear():
     summary = STUDIES["reversed"].summary.query("metric == 'entropy_idiom'").assign(ci_high=[-1, 1])
     verdict = verdicts.gap(summary, "entropy_idiom")
-    assert "clearly lower in 1 of 2 configs" in verdict and "negative in both configs" in verdict
-    assert "reverse" not in verdict  # H(p) has no direction
+    assert "clearly lower in 1 of 2 configs" in verdict and "negative throughout" in verdict
     assert re.search("under `geo` and .* under `joint`", verdict)
 
 
@@ -99,9 +119,24 @@ def test_few_pairs_are_called_pairs():
     assert re.search("too few usable pairs.* form 3 pairs", verdicts.paired(summary))
 
 
-def test_a_perfect_correlation_is_a_finding():
+def test_a_strong_negative_correlation_is_agreement_and_its_direction_is_explained():
     verdict = verdicts.ratings(STUDIES["two groups"].ratings, "opacity")
-    assert "clearly below 0" in verdict and "−1.000" in verdict and "surprisal held equal" in verdict
+    assert re.match(r"\*\*Yes: .* goes strongly with \*literalness\*\.\*\* .* −1\.000", verdict)
+    assert "the lower people rate it" in verdict and "surprisal held equal" in verdict
+
+
+@pytest.mark.parametrize(
+    ("rho", "said"),
+    [
+        (0.2, "Yes.* weakly .* higher people"),
+        (-0.5, "Yes.* moderately .* lower people"),
+        (0.05, "not clearly"),
+    ],
+)
+def test_agreement_is_as_strong_as_its_correlation(rho, said):
+    table = STUDIES["two groups"].ratings.assign(rho=rho, ci_low=rho - 0.1, ci_high=rho + 0.1)
+    verdict = verdicts.agreement(table, "opacity")
+    assert re.search(said, verdict) and ("Yes" in verdict) == (abs(rho) > 0.1)
 
 
 def test_two_models_are_compared_by_the_difference_of_their_gaps():
@@ -126,6 +161,11 @@ def test_the_confound_verdict_gives_both_orders_and_explains_odd_shares():
     assert "nothing to split" in verdict(np.nan, np.nan)
 
 
+def test_without_a_clear_gap_in_the_ratio_nothing_is_apportioned():
+    verdict = verdicts.confound(STUDIES["three groups, the first gap open"].confound).split("\n\n")
+    assert "none to apportion" in verdict[0] and "ΔR" not in verdict[0] and "makes up" in verdict[1]
+
+
 def test_the_slots_share_is_a_percentage_only_when_both_parts_are_positive():
     summary = STUDIES["two groups"].summary
     slot = summary.query("metric == 's_slot'").assign(mean_idiom=3)
@@ -147,5 +187,5 @@ def test_sensitivity_names_the_variants_that_change_the_conclusion():
 def test_reliability_gives_no_number_of_contexts_where_none_would_do():
     table = pd.DataFrame({"group": list("aabb"), "model": list("mnmn"), "reliability": [0.9, 0.5, 0.5, 0]})
     a, b = verdicts.reliability(table.assign(contexts_needed=[3, 20, 20, np.inf])).split("\n\n")
-    assert "in 1 of 2 models" in a and "20 contexts" in a
+    assert "reaches 0.8 under m." in a and "20 contexts" in a
     assert "below 0.8" in b and "contexts" not in b

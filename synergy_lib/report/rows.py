@@ -60,7 +60,10 @@ def gaps(summary: pd.DataFrame, key: str | Sequence[str], extra: Sequence[str] =
     means = [f"mean_{group}" for group in groups]
     if len(groups) == 1:
         return rows.filter([*columns, *means, f"{groups[0]}_low", f"{groups[0]}_high", *counts])
-    columns += ["group", "versus"] if groups[2:] else []
+    if groups[2:]:  # Each row has the means of its own two groups.
+        columns, means = [*columns, "group", "versus"], ["first_mean", "second_mean"]
+        for name, side in zip(means, ["group", "versus"], strict=True):
+            rows = rows.assign(**{name: [row[f"mean_{row[side]}"] for row in rows.to_dict("records")]})
     return rows.filter(
         [*columns, "delta", "ci_low", "ci_high", "level", "significant", *means, *extra, *counts]
     )

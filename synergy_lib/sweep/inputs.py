@@ -110,7 +110,7 @@ def phrases_of(readings: pd.DataFrame) -> list[Phrase | str]:
 
 def _judge(dataset: Dataset, group: str, params: Params) -> str | None:
     """The model that chose a mined dataset's contexts, which must not be one under study."""
-    named = dataset.others[group].get("judge", pd.Series(dtype=str))
+    named = dataset.others[group].get("judge_model", pd.Series(dtype=str))
     judge = next(iter(named[named != ""]), None)
     if judge and Path(judge).name in [Path(model.id).name for model in params.models]:
         raise SynergyError(
