@@ -21,8 +21,8 @@ class Estimate(NamedTuple):
 def _t_test(estimate: pd.Series, se: pd.Series, df: pd.Series, skew: pd.Series, alpha: float) -> pd.DataFrame:
     """A t interval and its p-value, stretched on the side of a long tail. `skew` is the estimate's skewness.
 
-    The stretch is the first Cornish–Fisher term, skew × (2t² + 1) / 6 standard errors (Johnson 1978). It grows
-    in step with the skew, so that no one value can throw it far.
+    The stretch is the first Cornish–Fisher term, skew × (2t² + 1) / 6 standard errors (Johnson 1978). It
+    grows in step with the skew, so that no one value can throw it far.
     """
     edge, t = stdtrit(df, 1 - alpha / 2), estimate / se
     bend = SKEW_FACTOR * skew.fillna(0) / 3

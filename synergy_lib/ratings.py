@@ -53,7 +53,8 @@ def by_phrase(phrases: pd.DataFrame, rated: pd.DataFrame) -> tuple[pd.DataFrame,
     values = finite_metrics(phrases)
     if "seen" in phrases:
         values.loc[phrases.seen.fillna(False).astype(bool), values.columns.intersection(ESTIMATES)] = np.nan
-    names = phrases.get("scored", phrases.phrase).str.casefold().to_numpy()
+    scored = phrases.get("scored", phrases.phrase).fillna("")
+    names = scored.where(scored != "", phrases.phrase).str.casefold().to_numpy()
     values, rated = (
         table.groupby(names, sort=False).mean() for table in (values, rated.reindex(phrases.phrase))
     )

@@ -8,6 +8,7 @@ import pytest
 import torch
 import yaml
 from tiny import own_distributions, own_token_logp, save_tiny_model
+from transformers import AutoModelForCausalLM
 
 from synergy_lib.scoring import Scorer, arithmetic, engine, forward, precision
 
@@ -95,6 +96,29 @@ def test_scores_and_distributions_equal_the_models_own_float32_pass(tmp_path, na
     np.testing.assert_allclose(scorer.next_logp(prompts), after, atol=2e-4)
     weight = scorer._runner().model.get_input_embeddings().weight
     assert getattr(weight, "held", weight).dtype == getattr(torch, stored)
+
+
+@pytest.mark.parametrize(
+    "name", ["gpt2", "gpt-neox", "llama", "gemma2", "mixtral", "bloom-alibi", "mpt-alibi"]
+)
+def test_layers_equal_the_models_own_hidden_states_and_those_above_do_not_run(tmp_path, name):
+    scorer = Scorer(build(tmp_path, name, stored="bfloat16", num_hidden_layers=4), cache=False)
+    own = AutoModelForCausalLM.from_pretrained(tmp_path, dtype="float32", attn_implementation="eager")
+    prompts, ran = SENTENCES[:12], set()
+    for prompt, read in zip(prompts, scorer.layers(prompts, [1, 3]), strict=True):
+        tokens = scorer.tokenizer(prompt, return_offsets_mapping=True)
+        with torch.no_grad():
+            states = own(torch.tensor([tokens.input_ids]), output_hidden_states=True).hidden_states
+        is_text = [end > 0 for _, end in tokens.offset_mapping]
+        expected = torch.stack([states[1][0], states[3][0]], 1)[is_text].numpy()
+        np.testing.assert_allclose(read.states, expected, atol=1e-4 * abs(expected).max())
+        assert read.starts.tolist() == [start for start, end in tokens.offset_mapping if end]
+    assert scorer.describe()["path"] == MODELS[name][2]
+
+    for part, module in scorer._runner().model.named_modules():
+        module.register_forward_pre_hook(lambda *_, part=part: ran.update(part.split(".")))
+    scorer.layers(prompts, [2])
+    assert ran & {"0", "1", "2", "3", "lm_head", "embed_out"} == {"0", "1"}
 
 
 def test_weights_too_large_to_widen_at_once_give_the_same_scores(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from tiny import save_tiny_model
 
 from synergy_lib.errors import SynergyError
 from synergy_lib.scoring import Scorer, cluster, engine
+from synergy_lib.storage import progress
 
 SENTENCES = [f"In {year}, she spilled the {noun} again." for year in range(60) for noun in ("beans", "tea")]
 RECIPE = (Path(__file__).parents[1] / "docs/clusters.md").read_text().replace("\\\n", "")
@@ -74,6 +75,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(start, tmp_path, 
     local = Scorer(model, cache=False)
     expected, loss = local.score(SENTENCES), local.reference_loss(SENTENCES[0])
     words, after = local.words(SENTENCES[:4]), local.next_logp(SENTENCES[:4])
+    [layers] = local.layers(SENTENCES[:1], [1])
     (tmp_path / "preload.py").write_text(PRELOAD)
     with cluster.distributed.Client(
         scheduler_file=str(tmp_path / "scheduler"), set_as_default=False
@@ -87,6 +89,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(start, tmp_path, 
             client.wait_for_workers(2, timeout=180)
 
         monkeypatch.setattr(cluster.tqdm, "write", hire)
+        monkeypatch.setattr(progress, "DELAY", 0)
         monkeypatch.setattr(cluster, "SHARD_NODES", 200)
         monkeypatch.setattr(cluster.sending, "CHUNK_BYTES", 50_000)
         monkeypatch.delattr(engine, "load")
@@ -94,7 +97,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(start, tmp_path, 
         scores = remote.score(SENTENCES)
 
         assert [worker.poll() for worker in workers] == [None, -9]
-        assert f"Scoring on the workers of {address} (cpu)" in capfd.readouterr().err
+        assert f"Scoring on the workers of {address}" in capfd.readouterr().err
         sockets = [
             x for process in (scheduler, workers[0]) for x in psutil.Process(process.pid).net_connections()
         ]
@@ -103,6 +106,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(start, tmp_path, 
         np.testing.assert_allclose(scores.logp, expected.logp, atol=1e-3)
         np.testing.assert_allclose(remote.words(SENTENCES[:4]).surprisal, words.surprisal, atol=1e-4)
         np.testing.assert_allclose(remote.next_logp(SENTENCES[:4]), after, atol=1e-4)
+        np.testing.assert_allclose(remote.layers(SENTENCES[:1], [1])[0].states, layers.states, atol=1e-4)
         assert remote.reference_loss(SENTENCES[0]) == pytest.approx(loss)
         assert remote.describe() == local.describe()
         assert [(tmp_path / name / "log").read_text().count("load") for name in "01"] == [1, 1]

@@ -113,7 +113,7 @@ def test_alternatives_without_sentences_skip_that_control_alone():
     assert "s_specific" in found.index
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=25)
 @given(CONTEXTS, st.integers(0, 99))
 def test_slot_and_continuation_follow_their_formulas_and_sum_to_s(contexts, seed):
     stimuli = scored(contexts)

@@ -1,4 +1,5 @@
 import gzip
+import re
 import textwrap
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from synergy_lib import SynergyError
 from synergy_lib.corpus import conllu, text
 from synergy_lib.corpus import reading as corpus
+from synergy_lib.corpus.columns import Layout
 
 SENTENCES = [
     "The clerk spilled the beans at lunch.",
@@ -15,6 +17,7 @@ SENTENCES = [
     "The mayor said that she had known all along.",
     "Her deputy, who had not, went home early and stayed there until the end of the month.",
 ]
+FIELDS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 CONLLU = """\
 # sent_id = 1
 # text = Dr. Lee didn't look it up in town. Pity
@@ -41,7 +44,7 @@ def read(tmp_path):
     def read(content, name="c.txt", layout=None):
         data = content.encode() if isinstance(content, str) else content
         (tmp_path / name).write_bytes(data)
-        return [sentence.text for sentence in corpus.sentences(tmp_path / name, layout=layout)]
+        return [sentence.text for sentence in corpus.sentences(tmp_path / name, layout=Layout(layout=layout))]
 
     return read
 
@@ -79,13 +82,13 @@ def test_lines_without_punctuation_are_not_glued(read, case):
 
 def test_an_ambiguous_layout_names_the_option_that_settles_it(read):
     lines = ["she fed the cat at noon", "he fed the dog at night", "we fed the hens at dawn"]
-    with pytest.raises(SynergyError, match="c.txt: cannot tell.*--layout lines"):
+    with pytest.raises(SynergyError, match="(?s)c.txt: cannot tell.*--layout lines"):
         read("\n".join(lines))
     assert read("\n".join(lines), layout="lines") == lines
     assert read("\n".join(lines), layout="prose") == [" ".join(lines)]
 
 
-@pytest.mark.parametrize("layout", text.LAYOUTS)
+@pytest.mark.parametrize("layout", ["lines", "prose"])
 @pytest.mark.parametrize("separator", [" ", "\n"])
 def test_text_without_paragraphs_is_streamed_and_loses_no_sentence(read, monkeypatch, separator, layout):
     monkeypatch.setattr(text, "CHUNK", 100)
@@ -115,6 +118,28 @@ def test_conllu_keeps_its_own_sentences(read, name):
     assert read(CONLLU, name) == ["Dr. Lee didn't look it up in town. Pity", "Stop!"]
 
 
+@pytest.mark.parametrize("name", ["c.cupt", "c.conllulex", "c.txt"])
+@pytest.mark.parametrize("declared", ["", f"# global.columns = {FIELDS} PARSEME:MWE\n"])
+def test_further_columns_change_nothing(read, name, declared):
+    plus = re.sub(r"(?m)^\d.*", r"\g<0>\t*", CONLLU)
+    assert read(declared + plus, name) == ["Dr. Lee didn't look it up in town. Pity", "Stop!"]
+
+
+def test_declared_columns_may_be_few_and_in_any_order(read):
+    assert read("# global.columns = ID UPOS FORM\n1\tPRON\tWe\n2\tVERB\tleft\n") == ["We left"]
+
+
+def test_without_its_text_a_sentence_is_spelt_from_its_multiword_tokens(read):
+    rows = ["1 We", "2-3 cannot", "2 can", "3 not", "3.1 go", "4-5 dont", "4 do", "5 nt", "6 go"]
+    assert read("".join(row.replace(" ", "\t") + "\t_" * 8 + "\n" for row in rows)) == ["We cannot dont go"]
+
+
+def test_a_table_with_a_row_per_word_is_a_corpus(read):
+    words = " ".join(SENTENCES[:2]).split()
+    rows = [f"{word}\t{zone}\t1" for zone, word in enumerate(words, 1)]
+    assert read("\n".join(["word\tzone\titem", *rows[::-1]]), "stories.tok") == SENTENCES[:2]
+
+
 def test_universal_dependencies_become_the_parsers_labels(tmp_path):
     (tmp_path / "c.conllu").write_text(CONLLU)
     parsed, unparsed = (conllu.tokens_of(s.tree, s.text) for s in corpus.sentences(tmp_path / "c.conllu"))
@@ -139,7 +164,7 @@ def test_gzip_changes_nothing(read, name, content):
         ("c.txt", gzip.compress(b"Hello.", mtime=0), "gzip needs the suffix .gz"),
         ("c.txt.gz", gzip.compress(b"Hello.", mtime=0)[:-9], "Cannot read .*c.txt.gz"),
         ("c.txt", "Hello.".encode("utf-16-le"), "not UTF-8"),
-        ("c.conllu", "# text = Hi\n1 Hi", "line 2: a CoNLL-U row has ten columns"),
+        ("c.conllu", "# text = Hi\n1 Hi", "sentence at line 1: this is not CoNLL-U"),
         ("c.jsonl", "\n{}", "line 2: not a MAGPIE record"),
     ],
 )

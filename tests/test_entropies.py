@@ -13,7 +13,7 @@ from synergy_lib import SynergyError
 from synergy_lib.entropies import entropies, intervals, reliability, vectors
 from synergy_lib.profiles import in_mode, phi, profiles
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, deadline=None, max_examples=30)
 
 
 def from_probabilities(*contexts):

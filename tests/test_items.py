@@ -1,24 +1,34 @@
 """`synergy score`: each layout of an item file gives the words of the right texts, on the user's own rows."""
 
+import shlex
+from datetime import datetime
+
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from layouts import layout
 
-from synergy_lib.commands.score import score_items
+from synergy_lib.cli import main
+from synergy_lib.commands.score import score
+from synergy_lib.corpus.columns import Layout
 from synergy_lib.errors import SynergyError
 from synergy_lib.scoring import Scorer
 
 TEA, BEANS = ["She", "had", "tea", "."], ["She", "had", "beans", "."]
+REGIONS = ["She", "had tea", "at noon."]
 
 
 @pytest.fixture
 def run(tmp_path, tiny_model):
-    def score(text, name="items.csv", **options):
+    def scored(text, name="items.csv", layout=None, **options):
         (tmp_path / name).write_bytes(text.encode())
-        score.said = score_items(tmp_path / name, tmp_path / "out.csv", tiny_model, **options)
+        scored.said = score(
+            tmp_path / name, out=tmp_path / "out.csv", model=tiny_model, layout=layout, **options
+        )
         return pd.read_csv(tmp_path / "out.csv", dtype={"rt": str, "item": str})
 
-    return score
+    return scored
 
 
 @pytest.fixture
@@ -58,7 +68,8 @@ def test_a_table_of_sentences_keeps_its_columns_and_its_key_word(run, surprisal)
         ("sentence,word_number,word", "{},{},{}", {}),
         ("item,word,text", "{},{},{}", {}),
         ("item\tzone\tword", "{}\t{}\t{}", {"name": "stories.tok"}),
-        ("item,Gram,n,Wort", "1,{},{},{}", {"item": ["item", "gram"], "word": "wort"}),
+        ("item,Gram,n,Wort", "1,{},{},{}", {"layout": Layout(item=["item", "gram"], word="wort")}),
+        ("item,Gram,n,Wort", "1,{},{},{}", {"layout": Layout(item=["2"], word="4")}),
     ],
 )
 def test_rows_of_words_make_a_text_for_each_item_and_condition(run, surprisal, header, template, options):
@@ -79,25 +90,142 @@ def test_an_empty_region_keeps_its_row_and_gets_no_number(run, surprisal):
     np.testing.assert_allclose(out.surprisal, np.insert(surprisal(["She had", "tea."]), 1, np.nan))
 
 
+def test_an_empty_sentence_keeps_its_row_and_is_counted(run, surprisal):
+    out = run("item,sentence\n1,She left.\n2,\n3,They left.")
+    assert out.item.tolist() == list("11233") and "no number: 1." in run.said
+    np.testing.assert_allclose(out.surprisal, np.insert(surprisal("She left.", "They left."), 2, np.nan))
+
+
+def test_a_first_line_that_has_a_headers_word_is_scored(run, surprisal):
+    lines = ["Text, like tea, is hot.", "She left."]
+    np.testing.assert_allclose(run("\n".join(lines), "items.txt").surprisal, surprisal(*lines))
+
+
+def test_a_words_number_in_its_sentence_orders_it(run, surprisal):
+    out = run("Sentence_ID,Word_In_Sentence_Number,Word\n1,1,She\n1,3,tea\n1,2,had")
+    np.testing.assert_allclose(out.surprisal, surprisal("She had tea")[[0, 2, 1]])
+
+
+def test_a_storys_context_crosses_its_sentences_if_the_story_is_the_item(run, surprisal):
+    text = rows("story,sentence_id,position,word", "1,{},{},{}", (2, BEANS), (1, TEA))
+    out = run(text, layout=Layout(item=["story"]))
+    np.testing.assert_allclose(out.surprisal, np.roll(surprisal(TEA + BEANS), 4))
+
+
+def test_regions_are_scored_and_not_their_labels(run, surprisal):
+    out = run("item,region,words\n1,subject,She\n1,verb,had tea\n1,spill,at noon.")
+    np.testing.assert_allclose(out.surprisal, surprisal(REGIONS))
+
+
+@pytest.mark.parametrize(
+    "text", ["sentence\nShe [had tea] at [ noon.]", "item,word\n1,She\n1,[had\n1,tea]\n1,at\n1,[noon.]"]
+)
+def test_brackets_are_not_scored_and_mark_slots(run, surprisal, text):
+    out = run(text)
+    assert out.slot.tolist() == [0, 1, 1, 0, 2]
+    np.testing.assert_allclose(out.surprisal, surprisal("She had tea at noon."))
+
+
+def test_brackets_may_belong_to_the_text(run, surprisal):
+    out = run("sentence\nShe [laughs left.", brackets="text")
+    np.testing.assert_allclose(out.surprisal, surprisal("She [laughs left."))
+
+
+@pytest.mark.parametrize("words", [["She", "said", '"no"', "twice."], ['"No,"', "she", "said,", "twice."]])
+def test_a_tab_separated_word_keeps_its_quotation_marks(run, surprisal, words):
+    out = run(rows("item\tposition\tword", "{}\t{}\t{}", (1, words)), "items.tsv")
+    assert out.word.tolist() == words
+    np.testing.assert_allclose(out.surprisal, surprisal(words))
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "texts"),
+    [
+        ("item,region,text\n1,subject,She\n1,verb,had tea\n1,spill,at noon.", "--word text", [REGIONS]),
+        (rows("item,type,n,word", "1,{},{},{}", ("a", TEA), ("b", BEANS)), "--item item type", [TEA, BEANS]),
+        (rows("item,type,zone,word", "1,{},{},{}", (0, TEA), (1, BEANS)), "--item item type", [TEA, BEANS]),
+        ("item,word\n" + "1,She\n1,had\n1,tea.\n" * 2, "--item item", ["She had tea. She had tea."]),
+        ("item,n,word\n1,1,She\n1,2,left.\n1,1,He\n1,2,sat.", "--item item", ["She left. He sat."]),
+        ("item,n,word\n1,1,She\n1,2,had\n1,3,the\n1,5,tea.", "--position rows", ["She had the tea."]),
+        (
+            "item,n,word\n1,1,A\n1,2,b.\n2,2,c\n2,3,d.\n3,1,E\n3,2,f.",
+            "--position rows",
+            ["A b.", "c d.", "E f."],
+        ),
+        ("item,word\n1,She\n1,NA\n1,left.", "--na missing", ["She left."]),
+        ("item,word\n1,She\n1,NA\n1,left.", "--na word", ["She NA left."]),
+        ("item,context,word\n1,She had,tea.\n2,He had,beans.", "--word word", ["tea.", "beans."]),
+        ("sentence,Wort\nShe left.,She\nShe left.,left.", "--word Wort", ["She left."]),
+    ],
+)
+def test_two_readings_are_a_question_whose_command_lines_work(
+    tmp_path, tiny_model, surprisal, capsys, text, option, texts
+):
+    (items := tmp_path / "my items.csv").write_text(text)
+    assert main(["score", str(items), "-o", str(tmp_path / "out.csv"), "--model", tiny_model]) == 1
+    [line] = [line for line in capsys.readouterr().err.splitlines() if line.endswith(option)]
+    assert main(shlex.split(line)[1:]) == 0
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out.csv").surprisal.dropna(), surprisal(*texts))
+
+
+def test_any_layout_gives_the_sentences_own_surprisals_or_a_refusal(tmp_path, tiny_model):
+    scorer, outcomes = Scorer(tiny_model), []
+    for seed in range(150):
+        table, truth = layout(seed)
+        table.to_csv(items := tmp_path / f"{seed}.csv", index=False)
+        try:
+            score(items, out=(out := tmp_path / f"{seed}.parquet"), model=tiny_model)
+        except SynergyError:
+            outcomes.append("refused")
+            continue
+        texts = [cells if len(cells) > 1 else cells[0] for cells, _ in truth]
+        words = scorer.words(texts)
+        is_wanted = [len(truth[row][0]) == 1 or truth[row][1] == at - 1 for row, at in words.position.items()]
+        got = pd.read_parquet(out).surprisal
+        np.testing.assert_allclose(got, words.surprisal[is_wanted], atol=1e-3, err_msg=f"seed {seed}")
+        outcomes.append("scored")
+    assert min(map(outcomes.count, ["scored", "refused"])) >= 30
+
+
+def workbook(path, word, number_format):
+    book = openpyxl.Workbook()
+    book.active.append(["item", "word", "day", "ok", "rt"])
+    for cell in ("She", "had", word):
+        book.active.append([1, cell, datetime(2024, 3, 1), True, 0.25])
+    book.active["B4"].number_format = number_format
+    book.save(path)
+    return path
+
+
+def test_a_workbooks_cells_keep_their_types(tmp_path, tiny_model, surprisal):
+    score(workbook(tmp_path / "in.xlsx", 50, "General"), out=tmp_path / "out.xlsx", model=tiny_model)
+    *_, last = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert last[:6] == (1, 50, datetime(2024, 3, 1), True, 0.25, pytest.approx(surprisal("She had 50")[-1]))
+    assert last[3] is True
+
+
+@pytest.mark.parametrize(("word", "shown"), [(0.5, "0%"), (True, "General"), (1000, "#,##0")])
+def test_a_word_that_a_workbook_does_not_store_as_it_shows_is_refused(tmp_path, tiny_model, word, shown):
+    with pytest.raises(SynergyError, match="row 4: 'word' holds the value"):
+        score(workbook(tmp_path / "in.xlsx", word, shown), out=tmp_path / "out.csv", model=tiny_model)
+
+
+def test_cells_that_are_guarded_against_spreadsheets_are_counted(run):
+    assert run("feature,sentence\n+animate,She left.").feature.tolist() == ["'+animate"] * 2
+    assert "formulas: 2. A .parquet or .xlsx" in run.said
+
+
 @pytest.mark.parametrize(
     ("text", "name", "cause"),
     [
-        (
-            rows("item,gram,n,word", "1,{},{},{}", ("a", TEA), ("b", BEANS)),
-            "a.csv",
-            "row 6: the text seems to begin",
-        ),
-        (
-            rows("item,gram,zone,word", "1,{},{},{}", ("a", TEA), ("b", BEANS)),
-            "a.csv",
-            "row 8: an earlier row has",
-        ),
+        ("item,zone,word\n1,1,She\n1,2,had\n1,2,left", "a.csv", "row 4: an earlier row has"),
+        ("item,n,Wort\n1,1,The\n1,2,word\n1,3,was\n1,4,tea.", "a.csv", "no column 'sentence' or 'word'"),
+        ("sentence\nShe [had tea.", "a.csv", "row 2: brackets that do not pair"),
         ("item,zone,word\n1,1,She\n1,3,tea", "a.csv", "row 3: the zone before this one has no row"),
         ("item,zone,word\n1,1,She\n1,2,had\n2,2,had", "a.csv", "row 4: the zone before"),
         ("item,zone,word\n1,2,had\n1,1,She\n1,NA,tea", "a.csv", "row 4: 'zone' is not a whole number"),
         ("item,word\n1,She\n,had", "a.csv", "row 3: 'item' is empty"),
         ("word\nShe\nhad", "a.csv", "no column 'item'"),
-        ("item,sentence\n1,She left.\n2,", "a.csv", "row 3: 'sentence' is empty"),
         ("item,stimulus\n1,She left.", "a.csv", "no column 'sentence' or 'word'"),
         ("item,word\n1,1\n1,2", "a.csv", "all numbers"),
         ("sentence,word\nShe had tea.,had\nShe had tea.,tea", "a.csv", "does not spell out"),
@@ -111,9 +239,11 @@ def test_a_file_that_does_not_settle_its_texts_is_refused(run, tmp_path, text, n
     assert not (tmp_path / "out.csv").exists()
 
 
-def test_curly_quotes_are_scored_as_typed_and_pointed_out(run, surprisal):
-    np.testing.assert_allclose(run("sentence\nShe didn’t.").surprisal, surprisal("She didn’t."))
-    assert "Curly quotes" in run.said
+@pytest.mark.parametrize(("keep", "scored"), [(False, "She didn't."), (True, "She didn’t.")])
+def test_curly_quotes_count_as_plain_ones_and_keep_their_spelling(run, tiny_model, keep, scored):
+    out = run("sentence\nShe didn’t.", keep_quotes=keep)
+    assert out.word.tolist() == ["She", "didn’t."]
+    np.testing.assert_allclose(out.surprisal, Scorer(tiny_model, keep_quotes=True).words(scored).surprisal)
 
 
 def test_an_existing_output_is_left_alone(run, tmp_path):

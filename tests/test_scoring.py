@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,9 @@ from safetensors.torch import load_file, save_file
 from tiny import own_distributions, own_token_logp, save_tiny_model, save_tokenizer
 
 from synergy_lib.errors import SynergyError
-from synergy_lib.scoring import Scorer, cache, engine, forward
+from synergy_lib.scoring import Scorer, cache, checkpoint, engine, forward, guard
+from synergy_lib.scoring.scorer import SCORES
+from synergy_lib.storage import progress
 from synergy_lib.storage.memo import cache_folder
 
 SENTENCES = ["She spilled the beans.", "She spilled the tea.", "A naïve 😀 | smile."]
@@ -30,6 +33,12 @@ MANY = [f"{number} was the number on the door." for number in range(200)]
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SYNERGY_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def no_collection(monkeypatch):
+    """Collecting garbage before each load takes longer than loading a tiny model."""
+    monkeypatch.setattr(engine, "_release", lambda: None)
 
 
 @pytest.fixture
@@ -130,7 +139,8 @@ def test_a_bos_that_only_the_tokenizers_config_declares_is_added(tmp_path):
     np.testing.assert_allclose(Scorer(path.parent).score(SENTENCES[:1]).token_logp[0], expected, atol=1e-4)
 
 
-def test_the_device_is_named_when_scoring_starts(tiny_model, capsys):
+def test_the_progress_bar_names_the_device(tiny_model, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 0)
     Scorer(tiny_model, device="cpu").score(SENTENCES)
     assert "Scoring on cpu" in capsys.readouterr().err
 
@@ -358,6 +368,92 @@ def test_dtype_bos_and_tokenizer_each_have_scores_of_their_own(tiny_model, tmp_p
     assert len({scorer.score(SENTENCES).logp[0] for scorer in scorers}) == 4
 
 
+def test_a_cache_that_cannot_be_written_is_named_and_stops_nothing(tiny_model, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SYNERGY_CACHE", str(tmp_path / "file/cache"))
+    engine._loaded.clear()
+    with pytest.warns(UserWarning, match=re.escape(str(tmp_path / "file/cache"))):
+        scores = Scorer(tiny_model).score(SENTENCES)
+    np.testing.assert_allclose(
+        scores.logp, [x.sum() for x in own_token_logp(tiny_model, SENTENCES)], atol=1e-3
+    )
+
+
+def test_paths_in_the_cache_leave_room_under_windows_limit(tiny_model):
+    engine._loaded.clear()
+    Scorer(tiny_model).score(SENTENCES)
+    lengths = [len(str(path.relative_to(cache_folder()))) for path in cache_folder().rglob("*")]
+    assert 50 < max(lengths) < 120
+
+
+def test_the_files_of_a_model_are_read_once_however_many_they_are(tmp_path, monkeypatch):
+    for number in range(200):
+        (tmp_path / f"{number}.safetensors").touch()
+    monkeypatch.setattr(checkpoint, "SETTLE_SECONDS", -1)
+    first = checkpoint.folder_digest(tmp_path, cache=False)
+    monkeypatch.delattr(checkpoint, "file_digest")
+    assert checkpoint.folder_digest(tmp_path, cache=False) == first
+
+
+def test_no_kernels_are_fetched_from_the_hub(tiny_model, monkeypatch):
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", lambda _, **options: options)
+    assert Scorer(tiny_model)._checkpoint.load("AutoModelForCausalLM")["use_kernels"] is False
+
+
+def test_tf32_is_off_while_the_model_runs_and_as_it_was_afterwards(tiny_model, monkeypatch):
+    matmul, seen = torch.backends.cuda.matmul, set()
+    monkeypatch.setattr(matmul, "fp32_precision", "tf32")
+    scorer = Scorer(tiny_model)
+    embeddings = scorer._runner().model.get_input_embeddings()
+    with embeddings.register_forward_pre_hook(lambda *_: seen.add(matmul.fp32_precision)):
+        scorer.score(SENTENCES), scorer.next_logp(SENTENCES), scorer.reference_loss(SENTENCES[0])
+    assert (seen, matmul.fp32_precision) == ({"ieee"}, "tf32")
+
+
+def test_the_guard_stays_within_a_window_that_is_no_multiple_of_its_step(tmp_path):
+    bare = {"head_dim": None, "num_key_value_heads": None}
+    scorer = Scorer(save_tiny_model(tmp_path, model_type="gpt2", max_position_embeddings=40, **bare))
+    scorer.score(["1" * 35])
+    assert scorer.describe()["path"] == "packed"
+
+
+def test_each_systems_way_to_say_out_of_memory_is_known():
+    messages = [
+        "DefaultCPUAllocator: can't allocate memory: you tried to allocate 8 bytes.",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 8 bytes.",
+        "MPS backend out of memory",
+        "index out of range",
+    ]
+    assert [guard.out_of_memory(RuntimeError(text)) for text in messages] == [True, True, True, False]
+
+
+def test_curly_quotation_marks_count_as_plain_ones_unless_they_are_kept(tiny_model):
+    curly, plain = "“She didn’t.”", '"She didn\'t."'
+    expected = [x.sum() for x in own_token_logp(tiny_model, [plain, curly])]
+    scores = pd.concat([Scorer(tiny_model, keep_quotes=keep).score(curly) for keep in (False, True)])
+    np.testing.assert_allclose(scores.logp, expected, atol=1e-3)
+    assert scores.sentence.tolist() == [curly] * 2
+
+
+def test_layers_are_cached_apart_by_layer_and_start_unless_they_are_not_kept(tiny_model, computed):
+    first = Scorer(tiny_model).layers(SENTENCES, [1, 2])
+    again = Scorer(tiny_model).layers(SENTENCES[::-1], [1, 2])[::-1]
+    assert all(np.array_equal(a.states, b.states) for a, b in zip(first, again, strict=True))
+    assert computed == [3]
+    [late] = Scorer(tiny_model).layers(SENTENCES[:1], [2], start=4)
+    assert late.starts.tolist() == first[0].starts[1:].tolist()
+    np.testing.assert_allclose(late.states[:, 0], first[0].states[1:, 1], atol=1e-4)
+    for _ in range(2):
+        Scorer(tiny_model).layers(SENTENCES[:2], [1], keep=False)
+    assert computed == [3, 1, 2, 2]
+
+
+@pytest.mark.parametrize("layers", [[], [0], [3], [2, 1], [1, 1]])
+def test_layers_that_the_model_lacks_are_refused(tiny_model, layers):
+    with pytest.raises(SynergyError, match="from 1 to 2"):
+        Scorer(tiny_model).layers(SENTENCES, layers)
+
+
 def test_truncated_entries_are_recomputed(tiny_model, computed):
     first = Scorer(tiny_model).score(SENTENCES)
     for path in cache_folder().rglob("*.*"):
@@ -411,7 +507,7 @@ def test_scores_reach_the_disk_while_scoring_goes_on(tiny_model, computed, monke
     scorer, on_disk, real = Scorer(tiny_model), [], forward.packed
 
     def count(*arguments):
-        on_disk.append(sum(map(len, cache.read(scorer._folder("scores")))))
+        on_disk.append(sum(map(len, cache.read(scorer._folder(SCORES)))))
         return real(*arguments)
 
     monkeypatch.setattr(forward, "packed", count)

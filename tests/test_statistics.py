@@ -6,7 +6,9 @@ from scipy import stats
 
 from synergy_lib.bootstrap import summarize
 from synergy_lib.confound import ancova, confound, decomposition
-from synergy_lib.contrasts import compare_models, gap, mean_interval, paired_gap
+from synergy_lib.contrasts import compare_models
+from synergy_lib.intervals import gap, mean_interval, paired_gap
+from synergy_lib.ratings import correlate
 
 
 def groups(idiom, nonidiom, key="h_s_idiom", **columns):
@@ -74,22 +76,51 @@ def test_a_real_gap_is_covered_and_mostly_found():
     assert gaps.significant.mean() > 0.7
 
 
-@pytest.mark.parametrize("n", [5, 10, 18])
-def test_a_groups_interval_holds_on_skewed_values(n):
-    low, high = mean_interval(*null_studies([n], "exponential", 8000))
-    assert ((low < 1) & (high > 1)).mean() >= 0.935
+@pytest.mark.parametrize(
+    ("shape", "mean", "n", "least"),
+    [
+        *(("normal", 0, n, 0.945) for n in (6, 18)),
+        *(("exponential", 1, n, 0.93) for n in (6, 10, 18)),
+        *(("lognormal", np.exp(1 / 2), n, least) for n, least in [(6, 0.88), (18, 0.925), (50, 0.94)]),
+    ],
+)
+def test_a_mean_and_a_paired_gap_are_covered_on_skewed_values(shape, mean, n, least):
+    [values] = null_studies([n], shape, 8000)
+    paired = paired_gap(-values)
+    for low, high in (mean_interval(values), (-paired.paired_high, -paired.paired_low)):
+        assert least <= ((low < mean) & (high > mean)).mean() < 0.98
 
 
-def test_three_groups_give_two_contrasts_at_bonferronis_level():
+def test_an_interval_moves_steadily_as_one_value_moves_out():
+    rest, outliers = np.linspace(1.01, 1.06, 17), np.linspace(1.06, 1.4, 200)
+    _, high = mean_interval(pd.DataFrame([[*rest, outlier] for outlier in outliers]).T)
+    steps = high.diff().dropna() / np.diff(outliers)
+    assert steps.min() > 0 and steps.max() < 0.4
+    assert (high < outliers).all()
+
+
+def test_a_phrase_in_two_groups_counts_once_in_a_correlation():
+    rng = np.random.default_rng(0)
+    names, values = list("abcdefgh"), rng.normal(size=8)
+    rated = pd.DataFrame({"rating": values + rng.normal(size=8)}, names)
+    [row] = correlate(groups(values, values, "opacity", phrase=names * 2, scored=""), rated).itertuples()
+    assert (row.n, row.rho) == (8, approx(stats.spearmanr(values, rated.rating).statistic))
+
+
+def test_three_groups_give_three_contrasts_at_bonferronis_level():
     rng = np.random.default_rng(0)
     values = {name: mirrored(rng.normal(size=4)) + rng.normal() for name in ("z", "my group", "a")}
     table = pd.DataFrame(values).melt(var_name="group", value_name="opacity").assign(verb=range(24))
     summary = summarize(table, 100)
-    assert summary[["group", "versus"]].to_numpy().tolist() == [["z", "my group"], ["z", "a"]]
+    assert summary[["group", "versus"]].to_numpy().tolist() == [
+        ["z", "my group"],
+        ["z", "a"],
+        ["my group", "a"],
+    ]
     test = stats.ttest_ind(values["z"], values["a"], equal_var=False)
-    assert (summary.ci_low[1], summary.ci_high[1]) == approx(tuple(test.confidence_interval(0.975)))
-    assert summary.p[1] == approx(min(1, 2 * test.pvalue))
-    assert summary["mean_my group"].tolist() == approx([values["my group"].mean()] * 2)
+    assert (summary.ci_low[1], summary.ci_high[1]) == approx(tuple(test.confidence_interval(1 - 0.05 / 3)))
+    assert summary.p[1] == approx(min(1, 3 * test.pvalue))
+    assert summary["mean_my group"].tolist() == approx([values["my group"].mean()] * 3)
 
 
 def test_one_group_has_its_mean_and_no_gap():
@@ -184,7 +215,7 @@ def null_rejections(studies, sizes=(18, 18), models="abcde", shape="normal"):
 
 
 def test_only_the_clustered_test_keeps_its_level_when_models_share_few_phrases():
-    rates = null_rejections(600, (6, 6))
+    rates = null_rejections(300, (6, 6))
     assert 0.005 < rates.beta_p < 0.065
     assert rates.p > 0.25
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from synergy_lib import SynergyError
-from synergy_lib.storage import tables
+from synergy_lib.storage import output, tables
 
-COLUMNS = {"phrase": ("idiom",), "sentence": (), "form": ()}
+COLUMNS = {"phrase": ("phrase", "idiom"), "sentence": ("sentence",), "form": ("form",)}
 CELLS = [
     ["NA", '"Stop," she said; then, "go"', "null"],
     ["Bär", '"A whole quotation."', "007"],
@@ -17,7 +17,8 @@ CELLS = [
 
 
 def read(path):
-    return tables.read_table(path, COLUMNS, optional=["form"])
+    table = tables.read_table(path, COLUMNS, optional=["form"])
+    return pd.DataFrame({key: table.column(key) for key in COLUMNS}).reset_index(names="row")
 
 
 def untidy():
@@ -59,11 +60,11 @@ def test_an_open_quotation_in_the_last_column_swallows_no_row(tmp_path):
 def test_written_tables_read_back_and_hold_no_formula(tmp_path, suffix):
     cells = [*CELLS, ["=1+1", "-2 is [odd]", "@x"]]
     path = tmp_path / f"t{suffix}"
-    tables.write_table(pd.DataFrame(cells, columns=list(COLUMNS)), path)
+    output.write_table(pd.DataFrame(cells, columns=list(COLUMNS)), path)
     assert read(path).drop(columns="row").to_numpy().tolist() == cells
     if suffix == ".xlsx":
         assert openpyxl.load_workbook(path).active["A5"].data_type == "s"
-    else:
+    elif suffix != ".parquet":
         assert path.read_text(encoding="utf-8").splitlines()[-1].startswith("'=")
 
 
@@ -102,10 +103,41 @@ def test_a_line_break_that_excel_escaped_is_a_space(tmp_path):
 def test_every_column_can_be_kept_under_its_own_header(tmp_path):
     text = ",Idiom,sentence,row,row,\n1,a,sentence,x,y,\n,Idiom,sentence,row,row,\n2,,,z,,\n"
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(text.encode()))
-    table, headers = tables.read_all(tmp_path / "t.csv.gz", COLUMNS, optional=["form"])
-    assert headers == {"phrase": "Idiom", "sentence": "sentence"}
-    assert list(table.columns) == ["", "Idiom", "sentence", "row", "row.1"]
-    assert table.T.to_dict("list") == {2: ["1", "a", "sentence", "x", "y"], 4: ["2", "", "", "z", ""]}
+    table = tables.read_table(tmp_path / "t.csv.gz", COLUMNS, optional=["form"])
+    assert table.headers == {"phrase": "Idiom", "sentence": "sentence"}
+    assert list(table.text) == ["", "Idiom", "sentence", "row", "row.1"]
+    assert table.text.T.to_dict("list") == {2: ["1", "a", "sentence", "x", "y"], 4: ["2", "", "", "z", ""]}
+
+
+NORMS = "Norms,,,,\n,# of raters,MEAN (1-5),,\nspill the beans,105,2.98,,\nhit the sack,99,4.10,,odd\n"
+
+
+@pytest.mark.parametrize(("phrase", "rating"), [(1, 3), ("1", "mean (1-5)"), ("", "MEAN (1-5)")])
+def test_a_column_is_named_by_its_header_or_number(tmp_path, phrase, rating):
+    (tmp_path / "t.csv").write_text(NORMS)
+    table = tables.read_table(tmp_path / "t.csv", {"phrase": [phrase], "rating": [rating]})
+    assert table.column("phrase").to_dict() == {3: "spill the beans", 4: "hit the sack"}
+    assert table.column("rating").tolist() == ["2.98", "4.10"]
+
+
+@pytest.mark.parametrize(
+    "text", ["spill the beans,2.98\nhit the sack,4.1", "spill the beans,a\nhit the sack,b"]
+)
+def test_a_first_row_of_data_does_not_pass_for_a_header(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(SynergyError, match="is row 1 a header"):
+        tables.read_table(tmp_path / "t.csv", {"phrase": [1], "rating": [2]})
+
+
+def test_the_lines_of_a_list_do_not_vanish_above_one_that_could_be_a_header(tmp_path):
+    lines = ["red tape", "hot dog", "eat, drink", "top dog", "idiom", "cold feet"]
+    (tmp_path / "t.txt").write_text("\n".join(lines))
+    assert tables.read_list(tmp_path / "t.txt", {"phrase": ["idiom"]}).column("phrase").tolist() == lines
+
+
+def test_a_new_column_never_replaces_the_users():
+    table = output.beside(pd.DataFrame({"type": ["mine"]}), pd.DataFrame({"type": ["ours"]}), "org/gpt2")
+    assert table.iloc[0].to_dict() == {"type": "mine", "type_gpt2": "ours"}
 
 
 def test_a_nul_far_into_a_file_is_refused(tmp_path):

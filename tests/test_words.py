@@ -1,11 +1,14 @@
 """Word-by-word surprisal, against the papers' formulas worked with transformers alone."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logsumexp
 from tiny import own_distributions, save_tiny_model
-from transformers import AutoTokenizer
+from tokenizers import processors
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from synergy_lib.errors import SynergyError
 from synergy_lib.scoring import Scorer, engine
@@ -38,8 +41,7 @@ def by_the_papers(folder, mark, text):
     ids = lead + tokenizer.encode(text, add_special_tokens=False)
     logp = own_distributions(folder)(ids)
     marked = [i for token, i in tokenizer.get_vocab().items() if token.startswith(mark)]
-    boundary = logsumexp(logp[:, marked], axis=1)
-    boundary[-1] = np.logaddexp(boundary[-1], logp[-1, tokenizer.eos_token_id])
+    boundary = logsumexp(logp[:, [*marked, tokenizer.eos_token_id]], axis=1)
     rows, start, end = [], 0, 0
     for word in text.split():
         end = text.index(word, end) + len(word)
@@ -76,8 +78,34 @@ def test_words_follow_the_papers(models, kind, monkeypatch):
 
 def test_gpt2_gives_what_minicons_gives_for_inner_words():
     # minicons 0.3.39: word_score_tokenized(..., str.split, bos_token=True, bow_correction=True)
+    # It does not count the end of the text as a boundary, which is unlikely after these words.
     words = Scorer("gpt2").words("The cat sat on the mat.")
-    np.testing.assert_allclose(words.surprisal.iloc[1:-1], [9.5787, 6.4951, 1.4820, 0.8694], atol=5e-4)
+    np.testing.assert_allclose(words.surprisal.iloc[1:-1], [9.5787, 6.4951, 1.4820, 0.8694], atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", ["bytes", "pieces"])
+def test_a_words_value_does_not_depend_on_whether_the_text_goes_on(models, kind):
+    words = Scorer(models[kind]).words(["She had tea.", "She had tea. They left."]).surprisal
+    np.testing.assert_allclose(words[0], words[1].iloc[:3], atol=1e-4)
+
+
+def test_an_end_of_text_token_that_the_weights_lack_is_left_out(tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(save_tiny_model(tmp_path, sentencepiece=True))
+    tokenizer.add_tokens([*map(str, range(100, 110)), "<|endoftext|>"])
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(single="$A")
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer.backend_tokenizer).save_pretrained(tmp_path)
+    scorer = Scorer(tmp_path)
+    words = scorer.words("the tea was hot")
+    assert words.surprisal.isna().tolist() == [True, False, False, False]
+    assert not words.attrs["scores_first"]
+    with pytest.raises(SynergyError, match="put a word before"):
+        scorer.score("the tea", score_first=True)
+
+
+@pytest.mark.parametrize("given", [pd.DataFrame({"sentence": ["She left."]}), "items.txt", Path("items")])
+def test_a_table_or_a_files_name_is_not_taken_for_text(tiny_model, given):
+    with pytest.raises(SynergyError, match="`synergy score` reads those"):
+        Scorer(tiny_model).words(given)
 
 
 @pytest.mark.parametrize("kind", ["bytes", "pieces"])
@@ -126,6 +154,7 @@ def test_regions_and_punctuation_add_up_to_the_words_they_make(tiny_model):
         ("Dijo|¿|qué|?", "Dijo ¿qué?"),
         ("The man|, who left ,|ran", "The man, who left , ran"),
         ("他们|喜欢|猫|。", "他们喜欢猫。"),
+        ("He|left|-|she|stayed|–|fine|.", "He left - she stayed – fine."),
         ("고양이가|잔다", "고양이가 잔다"),
     ],
 )
@@ -152,7 +181,7 @@ def test_a_text_beyond_the_models_window_has_words_but_no_score(tiny_model):
     words = Scorer(tiny_model).words(story)
     assert len(words) == 480 and (words.surprisal > 0).all()
     assert words.memory_usage(deep=True).sum() < 20 * len(story)
-    assert words.attrs == {"window": 512, "windowed": 1}
+    assert words.attrs == {"window": 512, "windowed": 1, "scores_first": True}
     with pytest.raises(SynergyError, match="too long"):
         Scorer(tiny_model).score(story)
     with pytest.raises(SynergyError, match="at most 512"):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import pandas as pd
 
 from ..corpus.columns import Layout, text_column
-from ..corpus.items import read_items, require_filled, text_cells
+from ..corpus.items import read_items, text_cells
 from ..corpus.reading import is_table, read_texts
 from ..errors import SynergyError
 from ..scoring import Scorer
@@ -57,7 +57,6 @@ def score(
     if by_word:
         texts, places, rows, grouping = read_items(table, column, layout)
     else:
-        require_filled(table, [column])
         cells = text_cells(table, column, layout)
         texts, rows, grouping = cells.str.split(" ").tolist(), list(cells.index), ""
     words = pd.DataFrame({"text": range(len(texts)), "word": texts}).explode("word", ignore_index=True)
@@ -73,15 +72,19 @@ def score(
     added = measured.drop(columns="sentence").set_axis(scored.index).join(words.filter(["slot"]))
     given = table.given
     if by_word:
-        added = added.drop(columns=["position", "word"]).reindex(places).fillna({"n_tokens": 0, "slot": 0})
-        added = added.astype(dict.fromkeys(added.filter(["n_tokens", "slot"]), int))
+        added = added.drop(columns=["position", "word"]).reindex(places)
     else:
         given[column] = [x if len(x) <= LONGEST_CELL else x[:LONGEST_CELL] + "…" for x in table.text[column]]
-        given = given.iloc[scored.text]
-    lines = [f"Wrote {len(added):,} rows to {out}, in {'bits' if bits else 'nats'}, under {model}."]
-    lines.append(
-        f"Texts: {len(own):,}{grouping and ', '}{grouping}. The first: {measured.sentence.iloc[0][:200]}"
-    )
+        kept = scored.index.union(words.index[~(words.text.isin(scored.text) | words.text.duplicated())])
+        given, added = given.iloc[words.text[kept]], added.reindex(kept).astype({"position": "Int64"})
+    counts = added.filter(["n_tokens", "slot"]).columns
+    is_empty, added[counts] = added.n_tokens.isna(), added[counts].fillna(0).astype(int)
+    lines = [
+        f"Wrote {len(added):,} rows to {out}, in {'bits' if bits else 'nats'}, under {model}.",
+        f"Texts: {len(own):,}{grouping and ', '}{grouping}. The first: {measured.sentence.iloc[0][:200]}",
+    ]
+    if is_empty.any():
+        lines.append(f"Rows with no text, and so no number: {is_empty.sum():,}.")
     if "slot" in added:
         lines.append("Brackets were not scored: `slot` numbers the words in them. See --brackets.")
     if long := measured.attrs["windowed"]:

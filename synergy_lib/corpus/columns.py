@@ -15,6 +15,7 @@ SENTENCE = ("sentence", "text")
 # Patterns for `called`.
 NUMBER = "(id|no|nr|num|number)"
 POSITION = rf"position|zone|wnum|(word|region|token)(in\w+)?({NUMBER}|index|pos|position)"
+MISSING = ("NA", "NaN", "N/A", "#N/A", "NULL", "<NA>")
 END = re.compile(r"[.!?…。！？][\"'”’»)\]]*$")
 
 
@@ -51,7 +52,8 @@ def called(table: pd.DataFrame, pattern: str) -> list[str]:
 
 def positions(table: pd.DataFrame) -> list[str]:
     """The columns whose headers say that they count words or regions."""
-    return called(table, POSITION) + [c for c in called(table, "word|region") if table[c].str.isdecimal().all()]
+    numbered = [name for name in called(table, "word|region") if table[name].str.isdecimal().all()]
+    return called(table, POSITION) + numbered
 
 
 def ends(cells: pd.Series) -> pd.Series:
@@ -70,6 +72,10 @@ def _readings(columns: Sequence[str], *kinds: str) -> dict[str, list[str]]:
     return {f"Each cell of {c!r} is {meanings[k]}": [f"--{k}", c] for c in columns for k in kinds}
 
 
+def _has_words(cells: pd.Series) -> bool:
+    return not (cells.str.fullmatch(r"[\d.,:/ -]*") | cells.isin(MISSING)).all()
+
+
 def _are_whole(cells: pd.Series) -> bool:
     cells = cells[cells != ""]
     return ends(cells).all() or opens(cells).all()
@@ -82,9 +88,9 @@ def _spells(words: Sequence[str], sentence: str) -> bool:
 
 
 def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
-    """Other columns that look as much like text, beside one that could hold mere labels."""
+    """Other columns that look as much like text, beside one that could hold labels or last words alone."""
     own = worded[column]
-    if ends(own).any():
+    if ends(own).any() and not (by_word and ends(own).all()):
         return []
 
     def is_rival(name: str) -> bool:
@@ -96,6 +102,15 @@ def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
         return cells.str.contains(" ").any() and not own.str.contains(" ").any()
 
     return [name for name in worded.columns.drop(column) if is_rival(name)]
+
+
+def _spellers(worded: pd.DataFrame, column: str) -> list[str]:
+    """The columns whose cells are the pieces of the sentences beside them."""
+    if worded[column].is_unique:
+        return []
+    pieces = {name: worded[name].groupby(worded[column]).unique() for name in worded.columns.drop(column)}
+    cut = {name: own for name, own in pieces.items() if own.str.len().max() > 1}
+    return [name for name, own in cut.items() if all(map(_spells, own, own.index))]
 
 
 def _may_be_regions(text: pd.DataFrame, column: str, layout: Layout) -> bool:
@@ -113,7 +128,7 @@ def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
     if layout.sentence or layout.word:
         return table.header(layout.headers[0]), bool(layout.word)
     text = table.text
-    worded = text[[name for name in text if not text[name].str.fullmatch(r"[\d.,-]*").all()]]
+    worded = text[[name for name in text if _has_words(text[name])]]
     words, sentences = ([c for name in names for c in called(worded, name)] for names in (WORD, SENTENCE))
     if not words + sentences:
         raise SynergyError(
@@ -122,22 +137,23 @@ def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
     spaced = [column for column in sentences if text[column].str.contains(" ").any()]
     if len(spaced) > 1:
         raise Ambiguous(f"{table.name} has two columns of text.", _readings(spaced, "sentence"))
+    if spaced and (pieces := _spellers(worded, spaced[0])):
+        if named := [name for name in words + sentences if name in pieces]:
+            return named[0], True
+        readings = _readings(pieces, "word") | _readings(spaced, "sentence")
+        raise Ambiguous(f"{table.name}: {pieces[0]!r} spells out {spaced[0]!r}.", readings)
     if words and spaced:
-        beside = text.groupby(spaced[0])[words[0]].unique()
-        if (beside.str.len() == 1).all():  # each sentence's key word, or each region's label
-            words = []
-        elif all(_spells(own, sentence) for sentence, own in beside.items()):
-            return words[0], True
-        else:
+        if text.groupby(spaced[0])[words[0]].nunique().max() > 1:
             readings = _readings(spaced, "sentence", "word") | _readings(words[:1], "word")
             raise Ambiguous(f"{table.name}: {words[0]!r} does not spell out {spaced[0]!r}.", readings)
+        words = []  # each sentence's key word, or each region's label
 
     column = (words or spaced or sentences)[0]
     by_word = bool(words) or not (spaced or _are_whole(text[column]))
     if rivals := _rivals(worded, column, by_word):
         readings = _readings([column, *rivals], "word" if by_word else "sentence")
         readings |= _readings([name for name in rivals if _are_whole(text[name])], "sentence")
-        raise Ambiguous(f"{table.name}: {column!r} may hold labels, and not the text.", readings)
+        raise Ambiguous(f"{table.name}: {column!r} may not hold the text, or not all of it.", readings)
     if not by_word and _may_be_regions(text, column, layout):
         cause = f"{table.name}: the cells of {column!r} may be regions of longer sentences."
         raise Ambiguous(cause, _readings([column], "word", "sentence"))

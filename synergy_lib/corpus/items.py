@@ -6,13 +6,12 @@ import pandas as pd
 
 from ..errors import Ambiguous, SynergyError
 from ..storage.tables import Table
-from .columns import NUMBER, Layout, called, ends, opens, positions
+from .columns import MISSING, NUMBER, Layout, called, ends, opens, positions
 
 # Patterns for `called`.
 ITEM = rf"(item|story|text|sent|sentence|passage|trial|cond|condition){NUMBER}?"
 READER = rf"(subj|subject|participant|worker|list){NUMBER}?"
 ROWS = "rows"  # as a position: the order of the file
-MISSING = ("NA", "NaN", "N/A", "#N/A", "NULL", "<NA>")
 
 
 class Items(NamedTuple):
@@ -22,7 +21,7 @@ class Items(NamedTuple):
     grouping: str  # how they were told apart, in words
 
 
-def require_filled(table: Table, columns: list[str]) -> None:
+def _require_filled(table: Table, columns: list[str]) -> None:
     for column in columns:
         if len(empty := table.text.index[table.text[column] == ""]):
             raise SynergyError(f"{table.name}, row {empty[0]}: {column!r} is empty. Every row needs it.")
@@ -110,6 +109,23 @@ def _coarser(others: pd.DataFrame, words: pd.Series, keys: list[str]) -> list[li
     return [columns for columns in fewer if columns and are_whole(columns)]
 
 
+def _check_restarts(name: str, others: pd.DataFrame, words: pd.Series, keys: list[str]) -> None:
+    """Stop if a text seems to begin again: its first two cells recur, or some column starts to count anew."""
+    texts, is_end = _numbered(others, keys), ends(words)
+    by_text = words.groupby(texts)
+    pairs = words + " " + by_text.shift(-1)
+    signs = [pairs == pairs.groupby(texts).transform("first")]
+    for _, cells in others.items():
+        numbers = _numbers(cells)
+        is_first = numbers == numbers.groupby(texts).transform("first")
+        if (is_first != (numbers.groupby(texts).diff() == 1)).all() and not is_first.all():
+            signs.append(is_first)
+    may_begin = (is_end.groupby(texts).shift(fill_value=False) | ~is_end.any()) & (by_text.cumcount() > 1)
+    if (again := pd.concat(signs, axis=1).any(axis=1) & may_begin).any():
+        cause = "the text seems to begin again. If this is another text, add a column that tells them apart."
+        raise Ambiguous(f"{name}, row {again.idxmax()}: {cause}", _told_apart(keys))
+
+
 def _check_row_order(name: str, others: pd.DataFrame, words: pd.Series, texts: pd.Series) -> None:
     """Stop if a column counts the words otherwise than the rows do, or a text does not end at its end."""
     is_end = ends(words[words != ""]).groupby(texts)
@@ -120,7 +136,9 @@ def _check_row_order(name: str, others: pd.DataFrame, words: pd.Series, texts: p
         steps = numbers.sort_values().groupby(texts).diff().dropna()
         if numbers.isna().any() or (steps == 0).any():
             continue
-        has_gaps = steps.median() == 1 and steps.max() > 1
+        starts = numbers.groupby(texts).min()
+        starts_late = starts.median() <= 1 < starts.max() and not numbers.is_unique
+        has_gaps = steps.median() == 1 and (steps.max() > 1 or starts_late)
         may_order = is_jumbled or steps.nunique() == 1
         if has_gaps or (may_order and (numbers.groupby(texts).diff() < 0).any()):
             choices.append(str(column))
@@ -180,13 +198,10 @@ def read_items(table: Table, column: str, layout: Layout) -> Items:
         position = _position(others, keys)
     if not (layout.item or position):  # with positions, all readers' rows fill in one text
         keys += called(others, READER)
-    require_filled(table, keys)
+    _require_filled(table, keys)
 
     texts = _numbered(others, keys)
-    if position:
-        ranks = _in_order(name, others, words, keys, position)
-    else:
-        ranks = texts.rank(method="first")
+    ranks = _in_order(name, others, words, keys, position) if position else texts.rank(method="first")
     once = ranks.drop_duplicates().sort_values().index
     if not layout.item:
         choices = _coarser(others.loc[once], words[once], keys)
@@ -195,6 +210,8 @@ def read_items(table: Table, column: str, layout: Layout) -> Items:
             choices += _finer(others.loc[once], words[once], keys)
         if choices:
             raise Ambiguous(f"{name}: its words can be grouped in several ways.", _told_apart(keys, *choices))
+        if not (position or layout.position):
+            _check_restarts(name, others, words, keys)
     if not (position or layout.position):
         _check_row_order(name, others, words, texts)
 

@@ -20,6 +20,7 @@ from ..errors import SynergyError
 from ..storage.files import digest, plain_quotes
 from ..storage.memo import cache_folder, remembered, short
 from ..storage.progress import bar
+from ..storage.tables import is_file
 from . import cache as store
 from . import words as word_level
 from .checkpoint import conventions, folder_digest, resolve, tokenizer
@@ -339,10 +340,10 @@ class Scorer:
 
 
 def _listed(sentences: Iterable) -> list:
-    if isinstance(sentences, pd.DataFrame | dict | Path):
+    if isinstance(sentences, pd.DataFrame | dict) or is_file(sentences):
         raise SynergyError(
-            f"Give the texts themselves, such as a table's column, and not a {type(sentences).__name__}. "
-            "`synergy score` reads files and tables."
+            "Give a list of the texts themselves, such as a table's column, and not a table or a file's "
+            "name. `synergy score` reads those."
         )
     return [sentences] if isinstance(sentences, str) else list(sentences)
 

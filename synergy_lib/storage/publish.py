@@ -88,6 +88,9 @@ def publish(
     now = {name: file_digest(folder / name) for name in {*ours, *new} if _is_plain(folder / name)}
     changed = [name for name in new if now.get(name) != new[name]]
     refuse_taken(folder, owner, changed, inherited)
+    # A file that happens to be the same in another command's ledger stays that command's.
+    others = {name for book in folder.glob(book_of(folder, "*").name) for name in _listed(book)} - ours.keys()
+    new = {name: new[name] for name in new if name not in others or name not in now}
     outdated = [name for name in ours if name in now and now[name] != new.get(name)]
     edited = [name for name in outdated if now[name] not in ours[name]]
     kept = keep(folder, {*edited, *inherited}, earlier)

@@ -25,13 +25,15 @@ SUFFIXES = (".tsv", ".csv", ".xlsx", ".parquet")
 FOREIGN_SUFFIXES = (".xls", ".ods", ".numbers")
 MAX_ROWS = 200_000
 HEADER_WITHIN = 50
+LONGEST_TITLE = 2  # rows above a header that are as wide as it is
 # The apostrophe that `csv_text` puts before a cell that a spreadsheet would run.
 GUARD = re.compile(r"^'(?=[=+\-@])")
 FILE_NAME = re.compile(r"\w\.(txt|[ct]sv|xlsx?|ods|parquet|gz|jsonl?|tok|md|conll\w*|cupt)$", re.I)
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # A quotation mark where a program that quotes its cells would never leave one.
 BARE_QUOTE = re.compile(r'(?:^|\t)(?:[^"\t]+"[^"\t]+"|"[^"\t]+"[^"\t\r\n]|"[^"\t]*\t)')
-NEEDLESS_QUOTES = re.compile(r'(?:^|\t)"[^"\t,;]+"(?=\t|$)')
+QUOTED_CELL = re.compile(r'(?:^|\t)"([^"\t]+)"(?=\t|$)')
+BARE_COMMA = re.compile(r'(?:^|\t)[^"\t]*,[^"\t]*(?:\t|$)')
 
 
 class MissingColumn(SynergyError):
@@ -124,8 +126,11 @@ def _quotes_cells(path: Path) -> bool:
         first = next((line.strip() for line in islice(file, HEADER_WITHIN) if "\t" in line.strip()), "")
         quotes_header = first.startswith('"') and first.endswith('"')
         file.seek(0)
+        reasons = "[;]" if any(BARE_COMMA.search(line) for line in file if "," in line) else "[,;]"
+        file.seek(0)
         for line in (line for line in file if '"' in line):
-            if BARE_QUOTE.search(line) or (not quotes_header and NEEDLESS_QUOTES.search(line)):
+            is_needless = any(not re.search(reasons, cell) for cell in QUOTED_CELL.findall(line))
+            if BARE_QUOTE.search(line) or (is_needless and not quotes_header):
                 return False
         file.seek(0)
         try:
@@ -205,11 +210,16 @@ class _Header(NamedTuple):
 
 def _header(rows: Rows, columns: Columns, required: set[str]) -> _Header:
     """The first row that has the `required` columns, or else the nearest to it, and their places in it."""
-    nearest = _Header(0, [], {}, rows)
+    nearest, above = _Header(0, [], {}, rows), list[int]()
     for number, row in islice(rows, HEADER_WITHIN):
         cells = [*map(tidy, row)]
         places = {key: at for key, names in columns.items() if any(cells) and (at := _places(cells, names))}
         is_named = any(not str(columns[key][0]).isdecimal() for key in places)
+        # Under rows of its own shape, a cell that says "word" is data: they must not vanish as a title.
+        above.append(sum(map(bool, cells)))
+        alike = sum(filled >= above[-1] for filled in above[:-1])
+        if places and (alike > LONGEST_TITLE or (alike and any(map(NUMBER.fullmatch, cells)))):
+            break
         # A title fills one cell, and so has a column 1, but no other.
         if places.keys() >= required and (is_named or any(cells[1:])):
             return _Header(number, cells, places, rows)
