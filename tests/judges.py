@@ -29,7 +29,7 @@ def save_encoder(folder):
 
 
 def marked_sentences(n=600):
-    rng, rows = random.Random(0), []
+    rng, rows = random.Random(0), [("_ _ _", ""), ("the [_ _] of", "figurative")]
     for _ in range(n):
         before, after = (" ".join(rng.choices(FILLERS, k=rng.randint(1, 5))) for _ in range(2))
         idiom, usage = rng.choice(IDIOMS), rng.choice(["figurative", "figurative", "literal"])

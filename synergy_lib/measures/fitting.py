@@ -128,7 +128,6 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
     by_sentence = defaultdict(list)
     for use in uses:
         by_sentence[use.sentence].append(use)
-    is_held = [any(is_held_out(use.key or use.sentence) for use in own) for own in by_sentence.values()]
     counts = Counter(is_held_out(use.key) for use in uses if use.is_figurative)
     if min(counts[True], counts[False]) < FEWEST_OF_A_KIND // 2 or len(by_sentence) > MOST_SENTENCES:
         raise SynergyError(
@@ -143,15 +142,17 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
     with suppress(SynergyError):
         shipped = judge.Judge(model)
         start = shipped.readout if shipped.checkpoint and not afresh else None
-    sentences = []
+    marked = {}
     for some in batches(list(by_sentence), 1024, "Reading", "sentences"):
         worded = [judge.Words.of(sentence) for sentence in some]
         read = encoder.word_states(checkpoint, [words.texts for words in worded], layers)
         for sentence, words, vectors in zip(some, worded, read, strict=True):
             own = [(words.within(use.spans), use.is_figurative) for use in by_sentence[sentence] if use.spans]
-            sentences.append(tagger.Marked(vectors.astype(np.float16, copy=False), own))
+            if words.texts and all(words.texts[place] for place, _ in own):  # Underscores are no words.
+                marked[sentence] = tagger.Marked(vectors.astype(np.float16, copy=False), own)
 
-    held, rest = ([s for s, flag in zip(sentences, is_held, strict=True) if flag == side] for side in (1, 0))
+    unseen = {s: marked[s] for s in marked if any(is_held_out(use.key or s) for use in by_sentence[s])}
+    held, rest = list(unseen.values()), [marked[s] for s in marked if s not in unseen]
     before, read = start.weights if start else None, [each.states for each in held]
     odds = tagger.apply(tagger.fit(rest, before), read)
     scores, error = _word_scores(odds, held)
@@ -172,5 +173,4 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
         error=error,
         seen=sorted({*(mark(use.key) for use in uses if use.key), *(start.facts.seen if start else [])}),
     )
-    unseen = dict(zip((s for s, flag in zip(by_sentence, is_held, strict=True) if flag), odds, strict=True))
-    return Readout(facts, tagger.fit(sentences, before), unseen)
+    return Readout(facts, tagger.fit(list(marked.values()), before), dict(zip(unseen, odds, strict=True)))
