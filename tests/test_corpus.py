@@ -134,10 +134,11 @@ def test_without_its_text_a_sentence_is_spelt_from_its_multiword_tokens(read):
     assert read("".join(row.replace(" ", "\t") + "\t_" * 8 + "\n" for row in rows)) == ["We cannot dont go"]
 
 
-def test_a_table_with_a_row_per_word_is_a_corpus(read):
+def test_a_table_with_a_row_per_word_is_a_corpus(read, tmp_path):
     words = " ".join(SENTENCES[:2]).split()
     rows = [f"{word}\t{zone}\t1" for zone, word in enumerate(words, 1)]
     assert read("\n".join(["word\tzone\titem", *rows[::-1]]), "stories.tok") == SENTENCES[:2]
+    assert [sentence.line for sentence in corpus.sentences(tmp_path / "stories.tok")] == [10, 3]
 
 
 def test_universal_dependencies_become_the_parsers_labels(tmp_path):

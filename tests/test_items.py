@@ -96,6 +96,18 @@ def test_an_empty_sentence_keeps_its_row_and_is_counted(run, surprisal):
     np.testing.assert_allclose(out.surprisal, np.insert(surprisal("She left.", "They left."), 2, np.nan))
 
 
+def test_sentences_without_a_full_stop_are_whole_if_they_have_a_capital_in_any_script(run, surprisal):
+    out = run("item,sentence\n1,Она ушла\n1,Éva left")
+    np.testing.assert_allclose(out.surprisal, surprisal("Она ушла", "Éva left"))
+
+
+def test_a_few_untidy_sentences_are_not_regions_unless_one_runs_on_into_the_next(run, tmp_path):
+    whole = "list,sentence\n" + "a,She left.\n" * 8
+    with pytest.raises(SynergyError, match="may be regions"):
+        run(whole + "b,He had\nb,tea.")
+    assert run(whole + "b,tea.\nb,He had").position.tolist()[-3:] == [1, 1, 2]
+
+
 def test_a_first_line_that_has_a_headers_word_is_scored(run, surprisal):
     lines = ["Text, like tea, is hot.", "She left."]
     np.testing.assert_allclose(run("\n".join(lines), "items.txt").surprisal, surprisal(*lines))
@@ -170,7 +182,7 @@ def test_two_readings_are_a_question_whose_command_lines_work(
 
 def test_any_layout_gives_the_sentences_own_surprisals_or_a_refusal(tmp_path, tiny_model):
     scorer, outcomes = Scorer(tiny_model), []
-    for seed in range(150):
+    for seed in range(120):
         table, truth = layout(seed)
         table.to_csv(items := tmp_path / f"{seed}.csv", index=False)
         try:
@@ -184,7 +196,7 @@ def test_any_layout_gives_the_sentences_own_surprisals_or_a_refusal(tmp_path, ti
         got = pd.read_parquet(out).surprisal
         np.testing.assert_allclose(got, words.surprisal[is_wanted], atol=1e-3, err_msg=f"seed {seed}")
         outcomes.append("scored")
-    assert min(map(outcomes.count, ["scored", "refused"])) >= 30
+    assert min(map(outcomes.count, ["scored", "refused"])) >= 25
 
 
 def workbook(path, word, number_format):

@@ -440,7 +440,7 @@ def test_layers_are_cached_apart_by_layer_and_start_unless_they_are_not_kept(tin
     again = Scorer(tiny_model).layers(SENTENCES[::-1], [1, 2])[::-1]
     assert all(np.array_equal(a.states, b.states) for a, b in zip(first, again, strict=True))
     assert computed == [3]
-    [late] = Scorer(tiny_model).layers(SENTENCES[:1], [2], start=4)
+    [late] = Scorer(tiny_model).layers(SENTENCES[:1], [2], start=3)
     assert late.starts.tolist() == first[0].starts[1:].tolist()
     np.testing.assert_allclose(late.states[:, 0], first[0].states[1:, 1], atol=1e-4)
     for _ in range(2):

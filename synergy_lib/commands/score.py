@@ -58,10 +58,10 @@ def score(
         texts, places, rows, grouping = read_items(table, column, layout)
     else:
         cells = text_cells(table, column, layout)
-        texts, rows, grouping = cells.str.split(" ").tolist(), list(cells.index), ""
+        texts, rows, grouping = cells.str.split(" ").tolist(), [[row] for row in cells.index], ""
     words = pd.DataFrame({"text": range(len(texts)), "word": texts}).explode("word", ignore_index=True)
     if brackets == "slot" and words.word.str.contains(r"[][]").any():
-        words = _without_brackets(words, [f"{items}, row {row}" for row in rows])
+        words = _without_brackets(words, [f"{items}, row {own[0]}" for own in rows])
     scored = words[words.word != ""]
     if scored.empty:
         raise SynergyError(f"{items} has nothing but brackets.")

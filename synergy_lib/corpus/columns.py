@@ -15,6 +15,7 @@ SENTENCE = ("sentence", "text")
 # Patterns for `called`.
 NUMBER = "(id|no|nr|num|number)"
 POSITION = rf"position|zone|wnum|(word|region|token)(in\w+)?({NUMBER}|index|pos|position)"
+MOSTLY = 0.8
 MISSING = ("NA", "NaN", "N/A", "#N/A", "NULL", "<NA>")
 END = re.compile(r"[.!?…。！？][\"'”’»)\]]*$")
 
@@ -63,7 +64,7 @@ def ends(cells: pd.Series) -> pd.Series:
 
 def opens(cells: pd.Series) -> pd.Series:
     """Whether each cell begins as a sentence does. One that is all in capitals does not show it."""
-    letters = cells.str.replace(r"^[\W\d]+", "", regex=True)
+    letters = cells.map(lambda cell: "".join(filter(str.isalpha, cell))).astype(str)
     return letters.str[:1].str.isupper() & ((letters.str.len() == 1) | ~letters.str.isupper())
 
 
@@ -118,7 +119,13 @@ def _may_be_regions(text: pd.DataFrame, column: str, layout: Layout) -> bool:
     others = text.drop(columns=column)
     if layout.item or layout.position or (column.casefold() == "text" and positions(others)):
         return True
-    return not _are_whole(text[column]) and any(not others[name].is_unique for name in others)
+    cells = text[column][text[column] != ""]
+    if _are_whole(cells) or all(others[name].is_unique for name in others):
+        return False
+    # Sentences from a corpus may lack a capital or a full stop, but few do, and not one after the other.
+    is_end, is_start = ends(cells), opens(cells)
+    goes_on = ~is_start.shift(-1, fill_value=True)[~is_end]
+    return max(is_end.mean(), is_start.mean()) < MOSTLY or goes_on.mean() >= 1 / 2
 
 
 def text_column(table: Table, layout: Layout) -> tuple[str, bool]:

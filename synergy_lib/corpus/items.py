@@ -17,7 +17,7 @@ ROWS = "rows"  # as a position: the order of the file
 class Items(NamedTuple):
     texts: list[list[str]]  # the words of each
     places: pd.Series  # for each row of the table, its word's place among all those words, if it has one
-    rows: list[int]  # the first of each text
+    rows: list[list[int]]  # of those words
     grouping: str  # how they were told apart, in words
 
 
@@ -219,4 +219,4 @@ def read_items(table: Table, column: str, layout: Layout) -> Items:
     by_text = pd.DataFrame({"word": words[rows], "row": rows}).groupby(texts)
     places = ranks.map(pd.Series(range(len(rows)), ranks[rows]))
     grouping = f"told apart by {', '.join(keys)}, in the order of {', '.join(position) or 'the rows'}"
-    return Items(by_text.word.agg(list).tolist(), places, by_text.row.first().tolist(), grouping)
+    return Items(by_text.word.agg(list).tolist(), places, by_text.row.agg(list).tolist(), grouping)

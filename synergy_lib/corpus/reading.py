@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import chain, islice
@@ -116,10 +117,10 @@ def word_table(source: Source, layout: Layout) -> tuple[Table, Items] | None:
 
 def _table(source: Source, name: str, layout: Layout) -> Iterator[Sentence]:
     if worded := word_table(source, layout):
-        for words, row in zip(worded[1].texts, worded[1].rows, strict=True):
-            yield from (
-                each._replace(line=row) for each in of_text(join(words)[0], name, Layout(layout="lines"))
-            )
+        for words, rows in zip(worded[1].texts, worded[1].rows, strict=True):
+            joined, ends = join(words)
+            for each in of_text(joined, name, Layout(layout="lines")):
+                yield each._replace(line=rows[bisect_right(ends, each.start)])
         return
     column = _sentence_column(source, layout) or text_column(read_texts(source, layout), layout)[0]
     for row in tables.records(source, {"sentence": [column]} | LABELS, optional=LABELS):
