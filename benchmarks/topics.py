@@ -13,12 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from synergy_lib.asking.measuring import DEFAULT_MODEL
 from wordfreq import top_n_list
 
 from synergy_lib.languages.en import lexicon
+from synergy_lib.measures.setup import ENGLISH_MODEL
 
-model = sys.argv[1] if sys.argv[1:] else DEFAULT_MODEL
+model = sys.argv[1] if sys.argv[1:] else ENGLISH_MODEL
 nouns = [word for word in top_n_list("en", 5000) if lexicon.is_noun(word) and len(word) > 3]
 draw = random.Random(0)
 phrases = [" ".join(draw.sample(nouns, 2)) for _ in range(1000)]

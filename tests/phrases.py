@@ -1,4 +1,4 @@
-"""Small datasets, written a row to a string."""
+"""Small datasets, written a row to a string, and a judge that needs no model."""
 
 import pandas as pd
 
@@ -17,3 +17,15 @@ def kick(*rows):
 
 def slots_of(frame):
     return stimuli(frame).slot.tolist()
+
+
+class WordJudge:
+    """Stands in for `Judge`. A use is literal if "kitchen" follows the phrase, so the spans matter."""
+
+    model = "word-judge"
+
+    def __init__(self, language=None, readout=None):
+        pass
+
+    def uses(self, uses):
+        return [0.1 if "kitchen" in sentence[spans[-1][1] :] else 0.9 for sentence, spans in uses]

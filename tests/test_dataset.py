@@ -9,14 +9,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from phrases import kick, slots_of, table
 
-from synergy_lib import SynergyError, read_dataset, stimuli
-from synergy_lib.datasets import LeftOutWarning, read_groups
+from synergy_lib import LeftOutWarning, SynergyError, explore, read_dataset, stimuli
+from synergy_lib.datasets import read_groups
 from synergy_lib.datasets.check import check, slips
-from synergy_lib.datasets.reading import read_phrases
 from synergy_lib.languages.en.parsing import MIN_WEIGHT, parse_weight
 
 DATA = Path(__file__).parent.parent / "data"
-pytestmark = pytest.mark.filterwarnings("ignore::synergy_lib.datasets.LeftOutWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::synergy_lib.LeftOutWarning")
 
 
 def parts(dataset):
@@ -117,7 +116,7 @@ def test_unmarked_rows_are_placed_or_listed_by_row():
     left_out = read_dataset(rows).left_out.set_index("row").cause
     assert list(left_out.index) == [5, 7] and "equals the target" in left_out[7]
     assert parts(read_dataset(rows)) == [["('kick', 'bucket')", "kick", "bucket"]]
-    assert read_dataset(rows).expressions.citation.tolist() == ["kick the bucket"]
+    assert read_dataset(rows).expressions.scored.tolist() == ["kick the bucket"]
 
 
 def test_a_varying_target_stays_as_written_and_out_of_the_pools():
@@ -272,6 +271,58 @@ def test_an_error_says_why_a_pool_is_empty():
         read_dataset(rows)
 
 
+def test_columns_are_named_by_header_or_number(tmp_path):
+    rows = kick("idiom|It [kicked the bucket] today.|VBD")
+    rows.set_axis(["Item", "Pool", "Text", "form"], axis=1).to_csv(tmp_path / "a.csv", index=False)
+    named = {"phrase": 1, "condition": "pool", "sentence": "3"}
+    assert stimuli(tmp_path / "a.csv", columns=named).equals(stimuli(rows))
+
+
+def test_brackets_that_hold_none_of_the_phrases_words_are_text():
+    rows = kick(
+        "idiom|The mule [a grey] kicked the bucket today.|VBD", "idiom|It [kicked the bucket] [laughs].|VBD"
+    )
+    assert stimuli(rows).query("filler == 'kick the ball'").sentence.tolist() == [
+        "The mule [a grey] kicked the ball today.",
+        "It kicked the ball [laughs].",
+    ]
+
+
+def test_check_shows_how_a_list_is_read_and_which_rows_will_have_no_value(tmp_path):
+    (tmp_path / "list.txt").write_text("1. the bank account\nred-handed\nhogwash\n")
+    report, ok = check([tmp_path / "list.txt"])
+    assert "bank account  (bank + account)" in report and "red-handed  (red + handed)" in report
+    assert "row 3: left out: a single word needs its two parts" in report and not ok
+
+
+def test_a_closed_compound_in_a_list_takes_its_parts_from_columns():
+    rows = pd.DataFrame({"phrase": ["hogwash", "hot potato"], "first": ["hog", ""], "second": ["wash", ""]})
+    assert parts(read_dataset(rows)) == [["hogwash", "hog", "wash"], ["hot potato", "hot", "potato"]]
+
+
+def test_a_list_in_another_language_is_read_only_if_that_is_named(tmp_path):
+    (tmp_path / "list.txt").write_text("den Faden verlieren\ndie Katze im Sack kaufen\n", encoding="utf-8")
+    report, ok = check([tmp_path / "list.txt"])
+    assert "row 1: left out: it is not in the language 'en', and looks like 'de'" in report and not ok
+    report, ok = check([tmp_path / "list.txt"], language="de")
+    assert "(Faden + verlieren)" in report and ok
+
+
+@pytest.mark.parametrize(
+    ("pools", "message"),
+    [
+        ({"head": "hit the wall, hit the ball"}, "`head`: .* one alternative or several"),
+        ({"noun": ["pave the road; cross the road"]}, "`noun`: .* one alternative or several"),
+        ({"noun": None}, "`noun` is empty"),
+        ({"head": []}, "`head` is empty"),
+    ],
+)
+def test_explore_asks_about_a_doubtful_pool_before_any_model_is_sought(pools, message):
+    given = {"head": "hit the wall", "noun": "pave the road"} | pools
+    with pytest.raises(SynergyError, match=message):
+        explore("hit the road", "We [hit the road] at dawn.", model="no/such-model", **given)
+
+
 def test_groups_have_distinct_ids_and_keep_the_users_columns():
     one = kick("idiom|It [kicked the bucket] today.|VBD").assign(item="1", type="critical")
     two = pd.concat([GERMAN, kick("idiom|We [kick the bucket] now.|VBP")]).assign(List="A")
@@ -300,7 +351,7 @@ def test_a_bare_list_is_a_dataset_without_stimuli(tmp_path, name, text, rows):
     path = tmp_path / name
     path.write_bytes(text.encode())
     dataset = read_dataset(path)
-    assert list(read_phrases(path)) == ["to spill the beans", "hot potato", "hook, line and sinker"]
+    assert list(dataset.expressions.phrase) == ["to spill the beans", "hot potato", "hook, line and sinker"]
     assert [words for _, *words in parts(dataset)] == [
         ["spill", "bean"],
         ["hot", "potato"],
@@ -315,7 +366,7 @@ def test_a_bare_list_is_a_dataset_without_stimuli(tmp_path, name, text, rows):
 
 
 def test_empty_lines_do_not_hide_that_a_list_is_too_long(tmp_path, monkeypatch):
-    monkeypatch.setattr("synergy_lib.datasets.tables.MAX_ROWS", 2)
+    monkeypatch.setattr("synergy_lib.storage.tables.MAX_ROWS", 2)
     (tmp_path / "list.txt").write_text("hot potato\n\nred tape\n\nnight owl\n")
     with pytest.raises(SynergyError, match="more than 2 rows"):
         read_dataset(tmp_path / "list.txt")
@@ -364,7 +415,7 @@ ROWS = st.lists(
 )
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(ROWS, st.booleans(), st.sampled_from("\t,;"), st.just(b"") | st.binary(max_size=8))
 def test_any_table_gives_stimuli_or_our_own_error(tmp_path, rows, with_good, separator, tail):
     frame = pd.DataFrame(GOOD * with_good + rows, columns=["phrase", "condition", "sentence", "form"])

@@ -5,14 +5,17 @@ import re
 
 import pandas as pd
 import pytest
-from synergy_lib.mining.miner import mine
+from phrases import WordJudge
 
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.cli import main
+from synergy_lib.commands.mine import mine
 from synergy_lib.datasets.check import check
 from synergy_lib.languages.en import parsing
 from synergy_lib.languages.en.types import expression
 from synergy_lib.mining import census, matching, proposals
+from synergy_lib.sweep.inputs import read_inputs
+from synergy_lib.sweep.params import read_params
 
 POOLS = [
     "The waiter spilled the drinks on the floor.",
@@ -28,6 +31,11 @@ USES = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def judge(monkeypatch):
+    monkeypatch.setattr("synergy_lib.commands.mine.Judge", WordJudge)
+
+
 @pytest.fixture
 def run(tmp_path):
     def run(text, name="corpus.txt", phrases="spill the beans\ncount the beans\nred herring", **options):
@@ -36,7 +44,7 @@ def run(tmp_path):
         (tmp_path / "phrases.txt").write_text(phrases)
         out = tmp_path / f"out{len(list(tmp_path.iterdir()))}.tsv"
         corpora = [tmp_path / name, tmp_path / "pools.txt"]
-        report = mine(tmp_path / "phrases.txt", corpora, out, **{"masked_model": None} | options)
+        report = mine(tmp_path / "phrases.txt", corpora, out=out, **{"masked_model": None} | options)
         rows = pd.read_csv(out, sep="\t").query("phrase != 'count the beans'")
         return rows, report, out
 
@@ -125,6 +133,41 @@ def test_only_magpies_label_i_is_figurative(run):
     }
 
 
+LITERAL = "The boy spilled the beans in the kitchen."
+
+
+def test_without_labels_the_judge_chooses_the_uses_and_the_dataset_names_it(run):
+    rows, report, _ = run(f"{USES[0]} {LITERAL}", phrases="spill the beans")
+    assert targets(rows) == {"The clerk [spilled the beans] at lunch."}
+    assert "1  judged literal (see --sense)" in report and "word-judge judged their uses" in report
+    assert rows.judge_model.dropna().tolist() == ["word-judge"]
+    rows = run(f"{USES[0]} {LITERAL}", phrases="spill the beans", sense="literal")[0]
+    assert targets(rows) == {"The boy [spilled the beans] in the kitchen."}
+
+
+def test_labels_or_any_sense_leave_the_judge_out(run):
+    labelled = run(f"phrase,usage,sentence\nspill the beans,figurative,{LITERAL}", "c.csv", "spill the beans")
+    for rows, report, _ in (labelled, run(LITERAL, phrases="spill the beans", sense="any")):
+        assert len(targets(rows)) == 1 and "judge_model" not in rows and "judged" not in report
+
+
+def test_a_study_records_the_judge_and_refuses_to_study_it(run, tmp_path):
+    out = run(USES[0], phrases="spill the beans")[2]
+
+    def described(model):
+        (tmp_path / "p.yml").write_text(f"datasets: {{idiom: {out.name}}}\nmodels: [{model}]")
+        return read_inputs(read_params(tmp_path / "p.yml"), tmp_path).described
+
+    assert described("gpt2")["datasets"]["idiom"]["judge"] == "word-judge"
+    with pytest.raises(SynergyError, match="word-judge judged .* cannot be studied"):
+        described("word-judge")
+
+
+def test_a_list_that_is_not_english_is_refused(run):
+    with pytest.raises(SynergyError, match="Mining is for English, .* 'de'"):
+        run(USES[0], phrases="den Faden verlieren\ndie Katze im Sack kaufen")
+
+
 def test_possessive_phrases_are_found_in_a_table(run):
     sentences = ["She lost her head in the storm.", "He lost his wallet at work.", "I shook my head at him."]
     _, _, out = run("\n".join(["sentence", *sentences]), "corpus.tsv", "lose one's head")
@@ -176,9 +219,9 @@ def test_a_table_of_phrases_and_sentences_is_its_own_corpus(tmp_path, masked):
         "phrase,usage,sentence\nacid test,figurative,This is an acid test of the plan.\n"
         "bank account,literal,Her bank accounts were empty.\n"
     )
-    report = mine(tmp_path / "t.csv", [], tmp_path / "a.tsv")
+    report = mine(tmp_path / "t.csv", out=tmp_path / "a.tsv")
     assert "1 phrases" in report and "labelled literal (see --sense)" in report
-    mine(tmp_path / "t.csv", [], tmp_path / "b.tsv", sense="any")
+    mine(tmp_path / "t.csv", out=tmp_path / "b.tsv", sense="any")
     sentences = set(stimuli(tmp_path / "b.tsv").sentence)
     assert {"This is a blood test of the plan.", "Her bank papers were empty."} <= sentences
     assert check([tmp_path / "b.tsv"])[1]
@@ -221,7 +264,7 @@ def test_conllu_is_mined_by_its_own_parse(tmp_path, monkeypatch):
     text = block("cut", "corners") + block("cut", "ropes") + block("painted", "corners")
     (tmp_path / "c.conllu.gz").write_bytes(gzip.compress(text.encode()))
     (tmp_path / "p.txt").write_text("cut the corners")
-    mine(tmp_path / "p.txt", [tmp_path / "c.conllu.gz"], tmp_path / "o.tsv", masked_model=None)
+    mine(tmp_path / "p.txt", [tmp_path / "c.conllu.gz"], out=tmp_path / "o.tsv", masked_model=None)
     assert stimuli(tmp_path / "o.tsv").slot.tolist() == [
         "cut the corners",
         "cut the ropes",
@@ -282,13 +325,16 @@ def test_the_standardised_difference_is_hedges_g():
     assert table.loc["log_frequency"].tolist() == pytest.approx([4, 3, 2.5**-0.5 * (1 - 3 / 31)])
 
 
-def test_the_census_forgets_rare_phrases_but_not_the_frequency_of_listed_ones(run, monkeypatch, tmp_path):
-    others = [f"The w{i} spilled the drinks today. We cooked the beans for w{i}." for i in range(50)]
-    text = " ".join([*others, *USES])
-    whole = run(text)[0].iloc[0]
-    monkeypatch.setattr(census, "MAX_PHRASES", 5)
-    bounded = run(text)[0].iloc[0]
-    assert (bounded.frequency, bounded.pmi) == (whole.frequency, whole.pmi)
+def test_the_census_forgets_rare_phrases_but_not_the_frequency_of_listed_ones(run, monkeypatch):
+    rare = [f"She {verb} the beans in a pot." for verb in ("washed", "boiled", "weighed", "stirred", "sold")]
+    common = [f"The w{i} spilled the drinks today. We cooked the beans for w{i}." for i in range(20)]
+    text = " ".join([USES[0], *common, *rare, *USES[1:]])
+    whole = run(text)[0]
+    monkeypatch.setattr(census, "MAX_PHRASES", 6)
+    bounded = run(text)[0]
+    assert [rows.sentence.str.contains("washed").any() for rows in (whole, bounded)] == [True, False]
+    assert bounded.sentence.str.contains("cooked").any()
+    assert (bounded.frequency.iloc[0], bounded.pmi.iloc[0]) == (6, whole.pmi.iloc[0])
 
 
 def test_a_masked_model_tops_up_a_small_pool_with_words_of_the_right_shape(run, masked):

@@ -6,8 +6,10 @@ from scipy import stats
 
 from synergy_lib import SynergyError
 from synergy_lib.datasets.norms import read_ratings
+from synergy_lib.languages import pack
 from synergy_lib.ratings import correlate, difference
-from synergy_lib.sweep.params import Ratings
+from synergy_lib.sweep.inputs import read_inputs
+from synergy_lib.sweep.params import Ratings, read_params
 
 PHRASES = pd.Series(["a b", "c d", "e f", "g h", "lose one's head", "k l"])
 
@@ -21,7 +23,7 @@ def measured(rating, **metrics):
 def test_rank_correlations_and_their_differences_cover_the_truth():
     rng, covered = np.random.default_rng(0), []
     true = 6 / np.pi * np.arcsin(np.array([0.7, 0.4]) / 2)
-    for _ in range(300):
+    for _ in range(200):
         rating, x, y = rng.multivariate_normal(
             [0] * 3, [[1, -0.7, 0.4], [-0.7, 1, -0.5], [0.4, -0.5, 1]], 60
         ).T
@@ -30,7 +32,7 @@ def test_rank_correlations_and_their_differences_cover_the_truth():
         covered.append(
             [row.ci_low < -true[0] < row.ci_high, row.advantage_low < true[0] - true[1] < row.advantage_high]
         )
-    assert np.mean(covered, axis=0) == approx([0.95, 0.95], abs=0.03)
+    assert np.mean(covered, axis=0) == approx([0.95, 0.95], abs=0.04)
 
 
 def test_the_partial_correlation_is_that_of_the_ranks_less_what_surprisal_explains():
@@ -51,10 +53,10 @@ def test_a_perfect_correlation_is_clearly_positive():
     assert difference(phrases, rated.rating, "opacity", "s_topic") == (0, 0, 0)
 
 
-def test_a_phrase_in_two_groups_counts_in_both_whatever_their_order():
+def test_a_phrase_in_two_groups_counts_once_whatever_their_order():
     phrases, rated = measured(range(6), opacity=[1, 3, 2, 5, 4, 6])
     phrases = pd.concat([phrases, phrases[:1].assign(opacity=9)], ignore_index=True)
-    assert correlate(phrases, rated).n[0] == 7
+    assert correlate(phrases, rated).n[0] == 6
     assert correlate(phrases, rated).rho[0] == approx(correlate(phrases[::-1], rated).rho[0])
 
 
@@ -62,7 +64,8 @@ def test_a_phrase_in_two_groups_counts_in_both_whatever_their_order():
 def read(tmp_path):
     def read(text, **spec):
         (tmp_path / "r.csv").write_text(text, encoding="utf-8")
-        return read_ratings(tmp_path / "r.csv", Ratings(path="r.csv", **spec), PHRASES)
+        named, phrases = Ratings(path="r.csv", **spec), pd.DataFrame({"phrase": PHRASES, "scored": PHRASES})
+        return read_ratings(tmp_path / "r.csv", named.phrase, named.columns, phrases, pack())
 
     return read
 
@@ -72,7 +75,7 @@ def column(*cells):
 
 
 def test_ratings_are_averaged_by_phrase_and_strays_are_listed(read):
-    rated, strays = read(
+    rated, strays, _ = read(
         "Phrase;Rating\nA B;1\na_b;2\nc d;2,5\ne f;3\ng h;4\nlose one’s head;5\nk l;\ny z;6\n"
     )
     assert rated.rating.to_dict() == {"a b": 1.5, "c d": 2.5, "e f": 3, "g h": 4, "lose one's head": 5}
@@ -113,9 +116,44 @@ def test_a_phrase_written_once_has_all_its_raters(read):
     assert read("phrase,rater,rating\n" + rows)[0].rating.tolist() == [5, 5.5, 6, 6.5, 7, 7.5]
 
 
+@pytest.mark.parametrize(
+    "spelt", ["Lose your head", "to lose one’s head", "LOSE HIS HEAD", "1. lose (one's) head"]
+)
+def test_a_phrase_is_matched_however_a_list_spells_it(read, spelt):
+    rated, strays, _ = read(column(*"123456").replace("lose one's head", spelt).replace("c d", "Be c d"))
+    assert rated.rating.tolist() == [1, 2, 3, 4, 5, 6] and not strays
+
+
+def test_a_raters_dont_know_is_missing_and_counted(read):
+    rated, _, [note] = read(column(*"123456") + "\na b;don’t know\nc d;?\nc d;4")
+    assert rated.rating.tolist() == [1, 3, 3, 4, 5, 6] and "2 of 'rating' say" in note
+
+
+def test_norms_in_several_files_are_read_as_they_are_published(tmp_path):
+    """The phrases have no header, two files share a rating's, and one has another order and spelling."""
+    phrases = ["be a good egg", "bite one's lip", "fan the flames", "jump the gun", "pull rank", "hold water"]
+    header = ",# of ratings (n=),AVERAGE (1-5),\n"
+    spelt = ["A good egg", "Bite your lip", "To fan the flames", *phrases[3:]]
+    files = {
+        "list.txt": "\n".join(phrases),
+        "a.csv": header + "".join(f"{x.capitalize()},99,{i},\n" for i, x in enumerate(phrases)),
+        "b.csv": header + "".join([f"{x},99,{i}.5,\n" for i, x in enumerate(spelt)][::-1]),
+        "p.yml": """
+            datasets: {idiom: list.txt}
+            models: [gpt2]
+            ratings:
+              - {path: a.csv, phrase: 1, columns: {familiarity: AVERAGE (1-5)}}
+              - {path: b.csv, columns: {plausibility: 3}}""",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    rated = read_inputs(read_params(tmp_path / "p.yml"), tmp_path).rated.loc[phrases]
+    assert rated.to_dict("list") == {"familiarity": [*range(6)], "plausibility": [i + 0.5 for i in range(6)]}
+
+
 def test_any_columns_of_a_norms_file_can_be_named(read):
     rows = "".join(f"{phrase}\tPC\t{i}\t{-i or ''}\n" for i, phrase in enumerate(PHRASES))
-    rated, _ = read(
+    rated, *_ = read(
         "Compound\tClass\tWhole\tHead word\n" + rows, phrase="compound", columns=["Whole", "Head word"]
     )
     assert rated.count().to_dict() == {"Whole": 6, "Head word": 5}

@@ -1,17 +1,14 @@
-import subprocess
-import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from synergy_lib.asking import ask, read_frames
-from synergy_lib.asking.answer import IDIOMS, LITERAL, USES, Answer
-from synergy_lib.asking.frames import is_english
+from phrases import WordJudge
 
 import synergy_lib as sl
-from synergy_lib import opacity
-from synergy_lib.datasets import LeftOutWarning
+from synergy_lib.measures.frames import Asker, read_frames
+from synergy_lib.measures.opacity import opacities
 
 FRAMES = {
     "language": "en",
@@ -23,6 +20,11 @@ FRAMES = {
     "neutral": "She had {}",
 }
 REFERENCE = ["tree", "water", "slow"]
+
+
+@pytest.fixture(autouse=True)
+def judge(monkeypatch):
+    monkeypatch.setattr("synergy_lib.commands.uses.Judge", WordJudge)
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +100,9 @@ def test_figurative_equals_plain_pytorch_and_keeps_the_table(own, plain):
     ]
     result = sl.uses(table, **own)
     assert result.figurative.tolist() == pytest.approx((-plain.chances("", prompts) @ pmi).tolist(), abs=1e-3)
-    pd.testing.assert_frame_equal(result.drop(columns="figurative"), table)
+    pd.testing.assert_frame_equal(
+        result.drop(columns=["figurative", "p_figurative", "found", "problem"]), table
+    )
 
 
 def test_a_word_compared_with_itself_gives_zero(own):
@@ -110,7 +114,7 @@ def test_a_word_compared_with_itself_gives_zero(own):
 
 def test_a_word_like_any_other_has_shift_one_and_a_misleading_word_more():
     log_p, log_pi, log_r = np.log([[[0.9, 0.1]], [[0.5, 0.5]], [[0.1, 0.9]]])
-    values = opacity.measures(log_p, log_pi, log_r, log_pi)
+    values = opacities(log_p, log_pi, log_r, log_pi)
     assert values["opacity_first"] == 1
     assert values["s_topic"] == pytest.approx(0.9 * np.log(1.8) + 0.1 * np.log(0.2))
     assert values["opacity_second"] * values["s_topic"] == pytest.approx(0.8 * np.log(9))
@@ -125,11 +129,12 @@ def test_a_value_does_not_depend_on_the_other_phrases(own, tiny_model):
     pd.testing.assert_frame_equal(together[-2:-1].reset_index(drop=True), alone, atol=1e-4)
 
 
-def test_dictionary_notation_gives_the_same_values(own):
-    table = sl.topics(["spill the beans", "to spill the beans", " Spill the  Beans"], **own)
-    pair = pd.DataFrame({"phrase": ["('spill', 'bean')"], "citation": "spill the beans"})
-    pair = pair.assign(first="spill", second="bean")
-    assert set(table.opacity) == set(sl.topics(pair, **own).opacity)
+def test_a_phrase_has_one_value_however_it_is_written(own):
+    table = sl.topics(["spill the beans", "to spill the beans", "1. ‘Spill the  Beans’ - to tell"], **own)
+    assert table.opacity.nunique() == 1 and table.opacity.notna().all()
+    assert (
+        table[["scored", "first", "second"]].to_numpy().tolist() == [["spill the beans", "spill", "bean"]] * 3
+    )
 
 
 def test_changed_frames_or_reference_are_not_served_from_the_cache(own):
@@ -141,45 +146,63 @@ def test_changed_frames_or_reference_are_not_served_from_the_cache(own):
     assert np.isnan(bare.metaphoricity)
 
 
-@pytest.mark.parametrize(
-    ("phrase", "message"),
-    [("", "empty"), (None, "empty"), ("ice", "two words"), ("hot potato " * 1000, "10,999 characters")],
-    ids=["empty", "missing", "one word", "long"],
-)
-def test_a_bad_phrase_is_refused_before_any_model_is_sought(phrase, message):
-    with pytest.raises(sl.SynergyError, match=f"Phrase 2: .*{message}"):
-        sl.topics(["hot potato", phrase], "no/such-model")
-    with pytest.raises(sl.SynergyError, match=message):
-        ask([phrase], "no/such-model")
+def test_a_bad_row_has_a_problem_and_is_counted_and_the_others_have_values(own):
+    with pytest.warns(sl.LeftOutWarning, match=r"(?s)4 of 6 rows have no value.*2 \(the first is row 3\)"):
+        table = sl.topics(["hot potato", "", None, "ice", "hot potato " * 1000, "red-handed"], **own)
+    assert table.opacity.notna().tolist() == (table.problem == "").tolist() == [True, *[False] * 4, True]
 
 
-def test_a_use_that_is_not_in_its_sentence_names_file_and_row(tmp_path):
-    path = tmp_path / "uses.csv"
-    path.write_text("phrase,sentence\nhot potato,A hot potato fell.\nhot potato,A cold one fell.\n")
-    with pytest.raises(sl.SynergyError, match="uses.csv, row 3: 'hot potato' was not found"):
-        sl.uses(path, "no/such-model")
+def test_a_closed_compound_has_a_value_if_its_parts_are_given(own, plain):
+    p, q, r = map(plain.chances, ["hogwash", "hog", "wash"])
+    expected = min((p * (p / other).log()).sum(1).mean().item() for other in (q, r))
+    table = pd.DataFrame({"phrase": ["hogwash"], "first": "hog", "second": "wash"})
+    assert sl.topics(table, **own).s_topic[0] == pytest.approx(expected, abs=1e-3)
 
 
-def test_english_is_told_from_other_languages():
-    english = ["double whammy", "Achilles heel", "selfie stick", "teddy bear", "café society", "blorf potato"]
-    others = ["den Löffel abgeben", "alter Hase", "tomar el pelo", "poser un lapin", "бить баклуши", "12 34"]
-    assert [phrase for phrase in english + others if is_english(phrase)] == english
+def test_uses_judges_each_use_and_one_that_is_not_found_stops_nothing(own, tmp_path):
+    sentences = ["Tax is a hot potato [laughs].", "A cold one fell.", "", "A hot potato lay in the kitchen."]
+    pd.DataFrame({"Item": "hot potato", "Text": sentences}).to_csv(tmp_path / "uses.csv", index=False)
+    with pytest.warns(
+        sl.LeftOutWarning, match=r"(?s)uses.csv: 2 of 4 rows.*row 3\): the phrase was not found"
+    ):
+        table = sl.uses(tmp_path / "uses.csv", **own, phrase=1, sentence="text")
+    assert table.p_figurative.fillna(-1).tolist() == [0.9, -1, -1, 0.1]
+    assert table.figurative.notna().tolist() == (table.problem == "").tolist() == [True, False, False, True]
+    assert table.found[0] == r"Tax is a [hot potato] \[laughs\]."
+
+
+def test_a_users_columns_are_kept_whatever_their_names(own):
+    theirs = {"figurative": 1, "type": "filler", "problem": "none", "opacity": 3}
+    given = pd.DataFrame({"phrase": ["hot potato"], "sentence": "Tax is a hot potato."} | theirs)
+    used, measured = sl.uses(given, **own), sl.topics(given, **own)
+    for table in (used, measured):
+        pd.testing.assert_frame_equal(table[list(given)], given)
+    assert used.figurative_tiny.notna().all() and measured.type_tiny[0] == "compound"
 
 
 def test_another_language_gets_values_only_from_its_own_frames(own, plain, tmp_path):
-    with pytest.warns(LeftOutWarning, match="'alter Hase': the frames are English"):
-        table = sl.topics(["alter Hase", "hot potato"], **own)
-    assert table.opacity.notna().tolist() == [False, True]
-    with pytest.raises(sl.SynergyError, match="the frames are English"):
-        ask("alter Hase", own["model"])
+    german = ["alter Hase", "den Löffel abgeben"]
+    with pytest.warns(sl.LeftOutWarning, match="not in the language 'en', and looks like 'de'"):
+        assert sl.topics(german, **own).opacity.isna().all()
+    with pytest.warns(sl.LeftOutWarning, match="'de' has no frames"):
+        assert sl.topics(german, own["model"], language="de").opacity.isna().all()
+    with pytest.raises(sl.SynergyError, match="the frames are for 'en', and not 'de'"):
+        sl.topics(german, **own, language="de")
     frames, reference = tmp_path / "frames.txt", tmp_path / "reference.txt"
     frames.write_text("Bei „{}“ geht es um\r\n", encoding="utf-8-sig")
     reference.write_text("Baum\nWasser\n")
-    p, q, r = (plain.chances(word, ["Bei „{}“ geht es um"]) for word in ("alter Hase", "alter", "Hase"))
+    p, q, r = (plain.chances(word, ['Bei "{}" geht es um']) for word in ("alter Hase", "alter", "Hase"))
     expected = min((p * (p / other).log()).sum().item() for other in (q, r))
-    assert sl.topics("alter Hase", own["model"], frames, reference).s_topic[0] == pytest.approx(
-        expected, 1e-3
-    )
+    for language in ("de", None):
+        table = sl.topics(german, own["model"], frames, reference, language)
+        assert table.s_topic[0] == pytest.approx(expected, 1e-3)
+        assert table.loc[1, ["first", "second"]].tolist() == ["Löffel", "abgeben"]
+
+
+def test_a_label_whose_first_token_is_only_a_space_is_refused(own, tmp_path):
+    (tmp_path / "f.yml").write_text(yaml.safe_dump(FRAMES | {"labels": ["the", "比喻"]}))
+    with pytest.raises(sl.SynergyError, match="'比喻' begins with a token that is only a space"):
+        sl.topics("hot potato", **own | {"frames": tmp_path / "f.yml"})
 
 
 @pytest.mark.parametrize(
@@ -198,58 +221,6 @@ def test_faulty_frames_name_the_file_and_the_cause(tmp_path, content, message):
         read_frames(tmp_path / "f.yml")
 
 
-def test_ask_computes_its_landmarks_with_the_model_and_then_needs_no_torch(tiny_model):
-    sentence = "A joke broke the ice."
-    answer = ask("break the ice", tiny_model, sentence)
-    for row in sl.topics(["break the ice", *IDIOMS["verb"], *LITERAL["verb"]], tiny_model).itertuples():
-        assert any(
-            row.phrase in line and f" {row.opacity:.2f} " in line for line in repr(answer).splitlines()
-        )
-    code = (
-        "import sys; from synergy_lib.cli import main; main(sys.argv[1:]);"
-        "assert not {'torch', 'transformers', 'spacy'} & set(sys.modules)"
-    )
-    command = [
-        sys.executable,
-        "-c",
-        code,
-        "ask",
-        "break the ice",
-        "--model",
-        tiny_model,
-        "--sentence",
-        sentence,
-    ]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == f"{answer}\n"
-
-
-def answer_for(opacity, first, second, association=9.0, literal=0.25, figurative=None):
-    """An answer whose landmarks stand at `literal` and at 2."""
-    row = {"phrase": "p", "kind": "other", "first": "a", "second": "b", "association": association}
-    row |= {"opacity": opacity, "opacity_first": first, "opacity_second": second}
-    row |= dict.fromkeys(["topics", "topics_first", "topics_second"], "x")
-    marks = pd.DataFrame({"phrase": LITERAL["other"] + IDIOMS["other"], "opacity": [literal] * 3 + [2] * 3})
-    uses = pd.DataFrame(
-        {"sense": [None, *(use[1] for use in USES)], "figurative": [figurative, -1, 3, -1, 3]}
-    )
-    return repr(Answer("m", pd.DataFrame([row]), marks, None if figurative is None else uses))
-
-
-def test_the_verdict_follows_the_landmarks():
-    assert "reads as literal" in answer_for(0.45, 0.45, 0.45)
-    assert "reads as idiomatic" in answer_for(1.1, 1.1, 1.1)
-    mixed = answer_for(0.9, 0.3, 1.5)
-    assert all(words in mixed for words in ["partly idiomatic", '"a" is literal', '"b" is not literal'])
-    assert "seem to know" not in mixed and "seem to know" in answer_for(1, 1, 1, association=0.5)
-    assert "leans literal" in answer_for(1, 1, 1, figurative=0.9)
-    assert "leans figurative" in answer_for(1, 1, 1, figurative=1.1)
-
-
-def test_a_model_that_confuses_the_landmarks_gives_no_verdict():
-    text = answer_for(1, 1, 1, literal=3)
-    assert "cannot be judged" in text and "reads as" not in text and "is literal" not in text
-
-
 def test_no_phrases_give_an_empty_table_with_every_column(own):
     columns = list(sl.topics("hot potato", **own))
     for nothing in ([], pd.DataFrame({"phrase": []})):
@@ -259,5 +230,29 @@ def test_no_phrases_give_an_empty_table_with_every_column(own):
 
 def test_a_token_too_rare_for_a_float_leaves_the_measures_finite():
     p, q, r = (np.array([[np.log(x), np.log(1 - x), -900]], np.float32) for x in (0.5, 0.25, 0.125))
-    shift = opacity.measures(p, q, q, opacity.background([r, r]))["topic_shift"]
-    assert shift == pytest.approx(np.log(4 / 3) / np.log(16 / 7), rel=1e-5)
+    scorer = SimpleNamespace(
+        states=lambda prompts: np.vstack([r] * len(prompts)),
+        logp_from=lambda states: states,
+        remembered=lambda key, names, compute: compute(names),
+    )
+    log_pi = Asker(scorer, read_frames(["{} is"], REFERENCE)).log_pi
+    assert opacities(p, q, q, log_pi)["topic_shift"] == pytest.approx(
+        np.log(4 / 3) / np.log(16 / 7), rel=1e-5
+    )
+
+
+IDIOMS = ["hot potato", "red tape", "white elephant", "black sheep", "silver bullet", "gravy train"]
+PLAIN = ["orange juice", "bus driver", "kitchen table", "apple tree", "railway station", "wool sweater"]
+
+
+def test_the_english_frames_give_their_known_values_under_a_real_model():
+    """The numbers are those of commit 31c4016. A change to any frame moves them, and users' results too."""
+    real = {"model": sl.Scorer("HuggingFaceTB/SmolLM2-135M"), "reference": read_frames().reference[::5]}
+    table = sl.topics([*IDIOMS, *PLAIN, "spill the beans"], **real).set_index("phrase")
+    assert table.opacity[IDIOMS].min() > table.opacity[PLAIN].max()
+    known = table.loc[["hot potato", "orange juice", "spill the beans"]]
+    assert known.opacity.tolist() == pytest.approx([1.8035, 0.2849, 1.3240], abs=2e-3)
+    assert known.phrase_surprisal.tolist() == pytest.approx([14.471, 14.674, 15.214], abs=1e-2)
+    sentences = ["Tax reform is a hot potato.", "She buttered a hot potato."]
+    uses = sl.uses(pd.DataFrame({"phrase": "hot potato", "sentence": sentences}), **real)
+    assert uses.figurative.tolist() == pytest.approx([2.035, -1.174], abs=1e-2)

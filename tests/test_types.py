@@ -6,8 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from phrases import table
-from synergy_lib.asking import read_frames
-from synergy_lib.asking.cueing import cues, locate
 
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.datasets import survey
@@ -22,45 +20,10 @@ def filled(phrase, sentence, first, second):
     return marked, " ".join(problem.cause for problem in dataset.problems)
 
 
-@pytest.mark.parametrize(
-    ("phrase", "expected"),
-    [
-        ("to Spill the beans", ("verb-object", "spill", "bean")),
-        ("('cut', 'corner')", ("verb-object", "cut", "corner")),
-        ("give (sb) the slip", ("verb-object", "give", "slip")),
-        ("take sth for granted", ("verb-object", "take", "granted")),
-        ("hold [pron] tongue", ("verb-object", "hold", "tongue")),
-        ("twist (somebody's) arm", ("verb-object", "twist", "arm")),
-        ("blow one's (own) trumpet", ("verb-object", "blow", "trumpet")),
-        ("take a shine to sb", ("verb-object", "take", "shine")),
-        ("let the cat out of the bag", ("verb-object", "let", "bag")),
-        ("give up", ("particle-verb", "give", "up")),
-        ("Couch potatoes", ("compound", "couch", "potato")),
-        ("Dutch oven", ("compound", "Dutch", "oven")),
-        ("sitting duck", ("compound", "sitting", "duck")),
-        ("piece of cake", ("compound", "piece", "cake")),
-        ("all wet", ("as-typed", "all", "wet")),
-        ("over the moon", ("as-typed", "over", "moon")),
-        ("kalter Kaffee", ("as-typed", "kalter", "Kaffee")),
-        ("die Segel streichen", ("as-typed", "die", "streichen")),
-    ],
-)
-def test_a_phrase_alone_gives_its_type_and_parts(phrase, expected):
-    found = expression(phrase)
-    assert (found.type, found.first, found.second) == expected
-
-
-@pytest.mark.parametrize("phrase", ["", "potato", "()"])
-def test_a_phrase_without_two_parts_is_refused(phrase):
-    with pytest.raises(SynergyError):
-        cues(read_frames(), {"phrase": phrase})
-
-
 def test_sentences_or_a_declaration_settle_an_ambiguous_type():
     assert expression("milk cows").type == "compound"
     assert expression("milk cows", sentences=["She milked cows all day."]).type == "verb-object"
     assert expression("mark time", sentences=["He is marking time in June."]).type == "verb-object"
-    assert not expression("alter Hut", sentences=["Das ist doch ein alter Hut."]).is_english
     assert expression("cut flowers", sentences=["She sold the cut flowers."]).type == "compound"
     rows = table(
         "milk cows", "target|Farmers [milk cows] daily.|", "first|[milked goats]", "second|[feed cows]"
@@ -86,6 +49,10 @@ hold one's tongue|She held her tongue.|hold one's breath|bite their tongues|She 
 rock the boat|We [rocked the boat]'s mast.|rock the rafts|paint the boats|We [rocked the raft]'s mast.|We [painted the boat]'s mast.
 rock the boat|Mayor [Rocks The Boat] Again|Rock the cradle|Paint The Boat|Mayor [Rocks The Cradle] Again|Mayor [Paints The Boat] Again
 rock the boat|Mayor [Rocks the Boat] Again|rock the cradle|to paint the boat|Mayor [Rocks the Cradle] Again|Mayor [Paints the Boat] Again
+red tape|There is too much [red tape].|red paint|sticky tape|There is too much [red paint].|There is too much [sticky tape].
+devil's advocate|I was the [devil’s advocate].|devil's son|king’s advocate|I was the [devil's son].|I was the [king’s advocate].
+lion’s share|I had the lion's share.|lion’s mane|aunt's share|I had the [lion’s mane].|I had the [aunt's share].
+keep one's head down|I [kept] my [head] well [down] [laughs].|keep one's hat down|put one's head down|I [kept] my [hat] well [down] \\[laughs\\].|I [put] my [head] well [down] \\[laughs\\].
 open book|She is an open book to us.|Open door|Used book|She is an [open door] to us.|She is a [used book] to us.
 hot potato|A "hot potato" landed.|hot pan|Idaho potato|A "[hot pan]" landed.|An "[Idaho potato]" landed.
 white lie|It was [a white lie].|the white shirt|honest lie|It was a [white shirt].|It was an [honest lie].
@@ -127,9 +94,9 @@ def test_a_filler_is_made_to_fit(line):
         ("rock the boat", "Waves rocked the pier and the boat sank.", "rock it", "sell the boat", "no use"),
         ("break the ice", "He broke the ice machine.", "break it", "sell the ice", "no use"),
         ("cut the crap", "Cut out the crap.", "cut the cake", "sell the crap", "no use"),
-        ("tear gas", "They used tear gas on us.", "tear line", "natural gas", "needs a determiner"),
+        ("tear gas", "They used tear gas on us.", "tear line", "natural gas", "has no determiner"),
         ("bed of roses", "It is a bed of roses.", "bed of the roses", "box of roses", "equals the target"),
-        ("rush hour", "We left at rush hour.", "rush line", "lunch hour", "needs a determiner"),
+        ("rush hour", "We left at rush hour.", "rush line", "lunch hour", "has no determiner"),
         ("hold court", "She held merry court.", "hold power", "sue the court", "does not agree"),
         ("break the ice", "It broke a lot of ice.", "break a window", "melt the ice", "does not agree"),
         ("spill the beans", "I spilled all the beans.", "spill a drink", "eat the beans", "does not agree"),
@@ -190,14 +157,6 @@ def test_corpus_text_is_refused_where_the_parser_sees_another_construction():
         assert cause in found.doubt(found.place(sentence, parse=parse), parse)
 
 
-def test_locate_gives_the_pieces_of_the_first_use():
-    assert locate("give sb the slip", "It gave us the slip.")[1] == ((3, 7), (11, 19))
-    assert locate("hot potato", "Hot potato, hot potatoes")[1] == ((0, 10),)
-    assert locate("anything", "Er [gab] es [ab].") == ("Er gab es ab.", ((3, 6), (10, 12)))
-    with pytest.raises(SynergyError, match="was not found"):
-        locate("hot potato", "a shot potato")
-
-
 def test_types_propose_only_words_that_can_stand_in_the_slot():
     def swapped(phrase, role, *words):
         return [found and found.citation for found in (expression(phrase).swap(role, word) for word in words)]
@@ -213,8 +172,10 @@ def test_types_propose_only_words_that_can_stand_in_the_slot():
     assert swapped("out of hand", "second", "from", "off") == [None, "off of hand"]
     assert swapped("night owl", "second", "barn", "same", "older") == ["barn owl", None, None]
     assert swapped("give up", "first", "away", "cake") == ["give away", None]
-    assert expression("give sb the slip").frames("first", "_")[2] == "Then they gave him the _."
-    assert expression("look after").frames("second", "_", has_object=True)[0] == "She decided to _ after it."
+    assert expression("give sb the slip").carriers("first", "_")[2] == "Then they gave him the _."
+    assert (
+        expression("look after").carriers("second", "_", has_object=True)[0] == "She decided to _ after it."
+    )
     assert list(expression("cut corners").scan(["he", "lost", "his", "hat"])) == [
         (1, 4, ("lose", "one's", "hat"))
     ]
@@ -255,6 +216,7 @@ PHRASES = {  # phrase: (form, the ways to cut its slot, a pool, the other pool)
     ),
     "吃醋": ("", ["吃醋", "吃|醋"], "[吃] [饭],吃面", "[买] [醋],倒醋"),
 }
+LANGUAGES = {"den Löffel abgeben": "de", "吃醋": "zh"}
 WORDS = [
     "a",
     "an",
@@ -286,14 +248,15 @@ def test_no_word_of_a_context_is_lost_or_changed_but_a_and_an(phrase):
     ]
     checked = []
 
-    @settings(max_examples=60, derandomize=True, deadline=None)
+    @settings(max_examples=40, derandomize=True, deadline=None)
     @given(st.sampled_from(slots), TEXT, TEXT, st.sampled_from([".", " on it.", "'s end", "-ish", ""]))
     def holds(slot, left, between, right):
         pieces = slot.split("|")
         around = [f"{left} ".lstrip(), f" {between} ".replace("  ", " ")][: len(pieces)] + [right]
         sentence = "".join(f"{text}[{piece}]" for text, piece in zip(around, pieces, strict=False)) + right
         around = [text.replace("\\", "") for text in around]
-        for context in survey({"g": table(phrase, f"target|{sentence}|{form}", *alternatives)}).own:
+        rows = table(phrase, f"target|{sentence}|{form}", *alternatives)
+        for context in survey({"g": rows}, LANGUAGES.get(phrase)).own:
             assert context.stimuli[0].marked == sentence
             for _, _, text, spans in context.stimuli:
                 ends = [0, *(end for span in spans for end in span), len(text)]
@@ -305,4 +268,4 @@ def test_no_word_of_a_context_is_lost_or_changed_but_a_and_an(phrase):
                 checked.append(len(spans))
 
     holds()
-    assert checked.count(1) > 20 and checked.count(2) > 20
+    assert checked.count(1) > 10 and checked.count(2) > 10

@@ -49,15 +49,17 @@ class Dataset:
     @cached_property
     def readings(self) -> list[Phrase | str]:
         """Each phrase as it is measured alone, or why it cannot be."""
-        return [_reading(phrase) for phrase in self.phrases]
+        return [_reading(phrase, self.others[phrase.group]) for phrase in self.phrases]
 
     @cached_property
     def expressions(self) -> pd.DataFrame:
         """`scored` is the phrase as the measures of the phrase alone see it."""
-        rows = [
-            (p.id, p.group, p.name, p.expression.type, *parts_of(p), getattr(reading, "scored", p.name))
-            for p, reading in zip(self.phrases, self.readings, strict=True)
-        ]
+        rows = []
+        for phrase, reading in zip(self.phrases, self.readings, strict=True):
+            parts, scored = parts_of(phrase), phrase.name
+            if isinstance(reading, Phrase):
+                parts, scored = parts if phrase.entries else (reading.first, reading.second), reading.scored
+            rows.append((phrase.id, phrase.group, phrase.name, phrase.expression.type, *parts, scored))
         columns = ["expression", "group", "phrase", "type", "first", "second", "scored"]
         return pd.DataFrame(rows, columns=columns)
 
@@ -82,7 +84,9 @@ class Dataset:
                 left, right = use.around[0], use.around[-1]
                 slot = use.sentence.removeprefix(left).removesuffix(right)
                 found = left, slot, right, use.marked, use.form, use.filler, use.medial
-                rows.append((phrase.group, row, phrase.name, phrase.expression.type, CONDITIONS[role], *found))
+                rows.append(
+                    (phrase.group, row, phrase.name, phrase.expression.type, CONDITIONS[role], *found)
+                )
         about = ["group", "row", "phrase", "type", "condition"]
         slot_columns = ["left", "slot", "right", "marked", "form", "filler", "medial"]
         return _by_row(pd.DataFrame(rows, columns=about + slot_columns))
@@ -118,11 +122,14 @@ class Dataset:
         return "\n".join(lines)
 
 
-def _reading(phrase: Member) -> Phrase | str:
+def _reading(phrase: Member, others: pd.DataFrame) -> Phrase | str:
     """A verb phrase with a name such as ('spill', 'bean') has its usual wording, and pools may show the parts."""
     found, reading = phrase.expression, phrase.reading
     if not reading:
         return phrase.problems[0].cause
+    if not phrase.entries:  # A list may have columns for the parts.
+        cells = {name.casefold(): cell for name, cell in others.loc[phrase.rows[0].row].items()}
+        return with_parts(reading, cells.get("first", ""), cells.get("second", ""))
     wordings = [entry.use.filler for entry in filling.fillers(phrase) if entry.role == "target"]
     if found.type == "verb-object" and wordings and found.citation not in wordings:
         reading = pack(reading.language).read(wordings[0], found.type)

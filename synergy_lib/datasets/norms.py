@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import SynergyError
 from ..intervals import FEWEST
 from ..languages import Language
+from ..languages.language import words_of
 from ..storage.files import plain_quotes
 from ..storage.tables import Column, Table
 from .lists import read_list
@@ -79,7 +80,7 @@ def read_ratings(
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
     """The mean ratings of those `phrases` that have any, the rated phrases that are not among them, and notes.
 
-    A phrase is matched by its exact spelling or, failing that, by its language's key.
+    A phrase is matched by its very words or, failing that, by its language's key.
     """
     wanted = {
         f"rating {name}": [header, "score"] if header == "rating" else [header]
@@ -94,10 +95,8 @@ def read_ratings(
     keys = names.map({name: language.key(name) for name in names.unique()})
     rated = pd.DataFrame(np.nan, phrases.index, values.columns)
     own_keys = [phrases[column].map(language.key) for column in ("phrase", "scored")]
-    for theirs, ours in [
-        (names.str.casefold(), phrases.phrase.str.casefold()),
-        *((keys, own) for own in own_keys),
-    ]:
+    wordings = [written.map(words_of).map(" ".join) for written in (names, phrases.phrase)]
+    for theirs, ours in [wordings, *((keys, own) for own in own_keys)]:
         rated = rated.fillna(values.groupby(theirs).mean().reindex(ours).set_axis(phrases.index))
     for name, count in rated.count().items():
         if count < FEWEST:

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from ..phrases import finder
 from ..phrases.expression import Expression
-from ..phrases.phrase import Phrase, outer, unwrapped
+from ..phrases.phrase import Phrase, outer, unwrapped, with_letters
 from ..phrases.slots import WORD, Spans, Unplaced, unmark
 from ..storage.files import plain_quotes, tidy
 
@@ -46,10 +46,11 @@ class Language:
     ) -> Phrase:
         """The one reading of a phrase. A pack may work out its `type`, from its `sentences` and `forms` too."""
         text = unwrapped(written)
-        words = re.sub(r"\([^()]*\)|[.,;!?]+$", "", text).split() or [text]
-        shares = [(word, frequencies(self.code).get(word.lower(), 0)) for word in words]
+        words = with_letters(re.sub(r"\([^()]*\)|[.,;!?]+$", "", text).split()) or [text]
+        bare = [word.strip(",;") for word in words]
+        shares = [(word, frequencies(self.code).get(word.lower(), 0)) for word in bare]
         content, rare = ([word for word, share in shares if share < x] for x in (FUNCTION_WORD, COMMON))
-        parts = outer(rare if rare[1:] else content or words) if words[1:] or "-" in text else ("", "")
+        parts = outer(rare if rare[1:] else content or bare) if words[1:] or "-" in text else ("", "")
         return Phrase(tuple(words), " ".join(words), *parts, "as-typed", self.code)
 
     def expression(self, phrase: Phrase, name: str) -> Expression:
@@ -70,35 +71,61 @@ class Language:
         """The citation form of a word that could name a topic, and "" for any other."""
         return word
 
-    def anchors(self, phrase: Phrase) -> set[str]:
-        """The lower-case spellings of the words that tell this phrase from others."""
-        return {word.lower() for word in WORD.findall(f"{phrase.first} {phrase.second}") or phrase.words}
+    def forms(self, word: str) -> set[str]:
+        """The lower-case spellings that a word of a phrase may have in a text."""
+        return {word.lower()}
+
+    def anchors(self, phrase: Phrase) -> list[str]:
+        """The words that tell this phrase from others, in lower case."""
+        return f"{phrase.first} {phrase.second}".lower().split() or phrase.scored.lower().split()
 
     def rarest(self, phrase: Phrase) -> set[str]:
         """Spellings, of which `words_of` gives one for any text that holds the phrase."""
         own = words_of(" ".join(phrase.words))
-        words = [word for word in own if word in self.anchors(phrase)] or own
-        return {min(words, key=lambda word: frequencies(self.code).get(word, 0))}
+        anchors = {form for word in self.anchors(phrase) for form in self.forms(word)}
+        words = [word for word in own if word in anchors] or own
+        word = min(words, key=lambda word: frequencies(self.code).get(word, 0))
+        return {each for form in self.forms(word) for each in words_of(form)}
 
     def find(self, phrase: Phrase, text: str) -> list[Spans]:
         """Every occurrence of the phrase, in order."""
         return finder.find([finder.exactly(phrase.words)], text)
 
+    def _holds(self, text: str, word: str) -> bool:
+        return bool(finder.word_among(frozenset(self.forms(word))).search(plain_quotes(text)))
+
+    def _belongs(self, phrase: Phrase, piece: str) -> bool:
+        """Whether it has one of the phrase's anchors or, as "[was]" or "[down]" may, nothing but its words."""
+        spellings = {form for word in phrase.words for form in self.forms(word)}
+        words = set(WORD.findall(plain_quotes(piece).lower()))
+        return (
+            any(self._holds(piece, word) for word in self.anchors(phrase))
+            or bool(words)
+            and words <= spellings
+        )
+
     def marked(self, phrase: Phrase, marked: str) -> tuple[str, Spans]:
-        """A sentence, and the pieces that its brackets mark. Any that hold none of the phrase's words are text."""
-        anchor = finder.word_among(frozenset(self.anchors(phrase)))
-        pieces = {piece: anchor.search(plain_quotes(piece)) for piece in BRACKETED.findall(marked)}
-        # Without a pack, an inflected piece cannot be told from an aside.
-        if self.FOLDER or not any(pieces.values()):
-            marked = BRACKETED.sub(lambda x: x[0] if pieces[x[1]] else rf"\[{x[1]}\]", marked)
+        """A sentence, and the pieces that its brackets mark. Any that hold none of the phrase's words are text.
+
+        That is, unless the others lack one of its parts: "[gab] den [Löffel ab]" has an unknown form of one.
+        """
+        own = [piece for piece in BRACKETED.findall(marked) if self._belongs(phrase, piece)]
+        parts = filter(None, [phrase.first, phrase.second])
+        if not own or all(self._holds(" ".join(own), part) for part in parts):
+            marked = BRACKETED.sub(lambda piece: piece[0] if piece[1] in own else rf"\[{piece[1]}\]", marked)
         return unmark(marked)
 
     def locate(self, phrase: Phrase, marked: str) -> tuple[str, Spans]:
         """A sentence, and the phrase in it: what brackets mark, or else its first occurrence."""
-        sentence, spans = marked, list[Spans]()
+        sentence = marked
         with suppress(Unplaced):  # Brackets that do not pair are text.
-            sentence, pieces = self.marked(phrase, marked)
-            spans = [pieces] if pieces else []
-        if not (spans := spans or self.find(phrase, sentence)):
-            raise Unplaced("the phrase was not found in the sentence, so put brackets around it")
-        return sentence, spans[0]
+            sentence, spans = self.marked(phrase, marked)
+            if not (spans or self.FOLDER or self.find(phrase, sentence)):
+                sentence, spans = unmark(
+                    marked
+                )  # Without a pack, nothing knows "[gab] es [auf]" for "aufgeben".
+            if spans:
+                return sentence, spans
+        if found := self.find(phrase, sentence):
+            return sentence, found[0]
+        raise Unplaced("the phrase was not found in the sentence, so put brackets around it")

@@ -21,7 +21,7 @@ def _write_dataset(samples: list[Sample], measured: pd.DataFrame, path: Path, ju
     for sample, measures in zip(samples, measured.round(4).to_dict("records"), strict=True):
         phrase = {"phrase": sample.expression.phrase, "type": sample.expression.type}
         if sample.is_judged:
-            measures["judge"] = judge
+            measures["judge_model"] = judge
         for role, uses in sample.rows.items():
             for use, source in uses:
                 row = phrase | {"condition": CONDITIONS[role], "sentence": use.marked, "form": use.form}

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from ..storage.files import plain_quotes, tidy
-from .slots import WORD, Unplaced
+from .slots import Unplaced
 
-LIST_MARK = re.compile(r"^(?:[-–—•*·▪◦]+ ?|\(?\d{1,4}[.)] ?(?=\D)|\(?[a-z]\) )")
+LIST_MARK = re.compile(r"^(?:[-–—•·▪◦]+ ?|\*(?!.*\*) ?|\(?\d{1,4}[.)] ?(?=\D)|\(?[a-z]\) )")
 GLOSS = re.compile(r"(?: [-–—=→]+ | ?[=→]|—|: ).*")
 QUOTED = re.compile(r"^(?:\"(.+)\"|'(.+)'|[«»] ?(.+?) ?[«»]|[*_]+(.+?)[*_]+)[.,;!?]*$")
 PAIR = re.compile(r"^\(['\"](.+)['\"], ?['\"](.+)['\"]\)$")  # ('spill', 'bean')
@@ -26,10 +26,14 @@ class Phrase(NamedTuple):
     language: str
 
 
+def with_letters(words: list[str]) -> list[str]:
+    return [word for word in words if any(map(str.isalnum, word))]
+
+
 def unwrapped(written: str) -> str:
     """A list's entry without its number or bullet, its gloss, and the quotation marks around it."""
     text = GLOSS.sub("", LIST_MARK.sub("", plain_quotes(tidy(written))))
-    if not WORD.search(text):
+    if not with_letters([text]):
         raise Unplaced("the phrase holds no word" if written else "the phrase is missing")
     text = QUOTED.sub(lambda quoted: "".join(quoted.groups("")), text)
     return PAIR.sub(r"\1 \2", text).strip()
@@ -38,5 +42,5 @@ def unwrapped(written: str) -> str:
 def outer(content: list[str]) -> tuple[str, str]:
     """The first and the last of a phrase's content words. A hyphen joins two, if there is no other."""
     if len(content) == 1:
-        content = WORD.findall(content[0].replace("-", " "))
+        content = with_letters(content[0].split("-"))
     return content[0], content[-1]

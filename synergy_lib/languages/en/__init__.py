@@ -1,17 +1,17 @@
 """English: its word forms, how its phrases are written and found, and the frames that a model is asked in."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from ...phrases import finder
 from ...phrases.expression import Expression
 from ...phrases.phrase import Phrase
 from ...phrases.slots import WORD, Spans
-from ..language import Language, words_of
+from ..language import Language
 from . import lexicon, reading, search, types
 
 VARIES = {"one", "someone", "s", *lexicon.POSSESSIVES}  # as `Language.key` cuts "one's" in two
+NO_ANCHOR = reading.NO_PART | lexicon.FUNCTION_WORDS
 
 
 class English(Language):
@@ -41,15 +41,12 @@ class English(Language):
     def topic(self, word: str) -> str:
         return lexicon.singular(word) if lexicon.is_content(word) else ""
 
-    @cache  # noqa: B019 (there is one English)
-    def anchors(self, phrase: Phrase) -> set[str]:
-        words = [word.lower() for word in WORD.findall(phrase.scored.replace("-", " "))]
-        own = [word for word in words if word not in reading.NO_PART | lexicon.FUNCTION_WORDS]
-        return {form for word in {*own, *super().anchors(phrase)} for form in search.forms(word, True)}
+    def forms(self, word: str) -> set[str]:
+        return search.forms(word, True)
 
-    def rarest(self, phrase: Phrase) -> set[str]:
-        [word] = super().rarest(phrase)
-        return {each for form in search.forms(word, True) for each in words_of(form)}
+    def anchors(self, phrase: Phrase) -> list[str]:
+        words = WORD.findall(phrase.scored.replace("-", " ").lower())
+        return [word for word in words if word not in NO_ANCHOR] + super().anchors(phrase)
 
     def find(self, phrase: Phrase, text: str) -> list[Spans]:
         return finder.find(search.patterns(phrase.words, phrase.type), text)

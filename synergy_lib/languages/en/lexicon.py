@@ -193,6 +193,12 @@ def in_number(noun: str, plural: bool) -> str:
     return noun[0] + form[1:] if form and (plural or form != noun.lower()) else ""
 
 
+def numbers(noun: str) -> set[str]:
+    """A lower-case noun as it may be found. In a phrase, even a mass noun has a plural: "blue bloods"."""
+    plural = f"{noun}s" if is_uncountable(noun) else in_number(noun, True)
+    return {noun, in_number(noun, False), plural} - {""}
+
+
 def head(words: Sequence[str]) -> int:
     """The place of the noun that bears a noun phrase's number: "piece" in "piece of cake"."""
     for i, word in enumerate(words[1:]):

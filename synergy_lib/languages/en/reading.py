@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ...phrases.expression import case_of
-from ...phrases.phrase import Phrase, outer, unwrapped
-from ...phrases.slots import Use
+from ...phrases.phrase import Phrase, outer, unwrapped, with_letters
+from ...phrases.slots import WORD, Use
 from . import kinds, lexicon
 from .lexicon import ANYONE, ARTICLES, BE, FUNCTION_WORDS, LINKS, LISTS, POSSESSIVES, SPECIFIERS
 
@@ -17,6 +17,7 @@ REWRITES = [
     (rf"[(\[]({ANYONE})[)\]]", r"\1"),
     (r"\b(somebody|sb|smb)\b|\bs\.o\b|(?<= )so\.(?= )", "someone"),
     (r"\b(sth|smth)\b", "something"),
+    (" & ", " and "),
     (r"\([^()]*\)|\[[^][]*\]|/\S+|[_…,;:.!?\"]", " "),  # Optional words, further choices and punctuation.
 ]
 NO_PART = {*BE, *SPECIFIERS, *LISTS["no_part"]}
@@ -28,7 +29,7 @@ def _words(written: str) -> list[str]:
     words = text
     for pattern, replacement in REWRITES:
         words = re.sub(pattern, replacement, words, flags=re.I)
-    return words.split() or [text]
+    return with_letters(words.split()) or with_letters(WORD.findall(text))
 
 
 def _with_open_possessors(words: list[str], which: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...phrases.finder import any_of, compiled
+from ...phrases.finder import any_of, compiled, exactly
 from . import lexicon
 from .lexicon import ARTICLES, BE, FUNCTION_WORDS, LINKS, LISTS, PLACEHOLDERS, POSSESSIVES, SPECIFIERS
 
@@ -34,6 +34,7 @@ BEFORE_VERB += _words(6, LISTS["conjunctions"] - {"that", "which"})
 NO_OBJECT = rf"(?!\s+{any_of([*ARTICLES, *POSSESSIVES])}\s)"
 
 
+@lru_cache(50_000)
 def forms(word: str, may_be_verb: bool) -> set[str]:
     """A word in both numbers and, if it may be a verb, in all its forms."""
     word = word.lower()
@@ -43,7 +44,7 @@ def forms(word: str, may_be_verb: bool) -> set[str]:
         return NEGATIONS
     spellings = {word}
     if word not in FUNCTION_WORDS:
-        spellings |= {lexicon.in_number(word, False), lexicon.in_number(word, True), *lexicon.degrees(word)}
+        spellings |= {*lexicon.numbers(word), *lexicon.degrees(word)}
     for verb in lexicon.verb_lemmas(word) if may_be_verb and word not in LINKS else []:
         spellings |= {form for each in lexicon.spellings(verb).values() for form in each}
     return spellings - {""}
@@ -134,8 +135,8 @@ def _verbal(words: Sequence[str], type: str) -> list[str]:
             patterns[0] + NO_OBJECT,
         ]
     rest = rest[1:] if rest[0] in ("someone", "something") else rest
-    if rest and rest[0] not in LINKS and verb != "be" and _units(rest):
-        n = lexicon.head(lexicon.fixed([verb, *rest])[1:]) + 1
+    n = lexicon.head(lexicon.fixed([verb, *rest])[1:]) + 1
+    if _units(rest[:n]) and rest[0] not in LINKS and verb != "be":
         later = _following(rest[n:], "", True) if _units(rest[n:]) else NO_OBJECT
         patterns.append(rf"{_from_start(rest[:n])}{BEFORE_VERB}\s+{_verb(verb)}{later}")
     return patterns
@@ -144,13 +145,13 @@ def _verbal(words: Sequence[str], type: str) -> list[str]:
 @lru_cache(10_000)
 def patterns(words: tuple[str, ...], type: str) -> list[re.Pattern[str]]:
     """The usual order first. A leading "be" or "not" may be absent, if the rest is enough to go by."""
+    if not _units(words):
+        return [exactly(words)]
     if type == "compound":
         spelt = [re.escape(word) for word in words]
         spelt[lexicon.head(words)] = any_of(forms(words[lexicon.head(words)], False))
         # Without sentences, "rub shoulders" passes for a compound too.
         return [compiled("(" + r"[\s-]+".join(spelt) + ")"), compiled(_from_start(words))]
-    if not _units(words):
-        return [compiled(f"({re.escape(' '.join(words))})")]
     found = [*map(compiled, _verbal(words, type) if type != "as-typed" else [_from_start(words)])]
     rest = words[1:]
     if words[0] in ("be", "not", "don't", "never") and len(_units(rest)) > 1 and "oneself" not in rest:

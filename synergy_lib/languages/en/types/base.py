@@ -44,8 +44,7 @@ class EnglishExpression(Expression):
 
     def spellings(self, part: str) -> set[str]:
         """The lower-case forms of a part's word. Every use has one of them."""
-        word = self.words[self.places[part]].lower()
-        return {word, lexicon.in_number(word, False), lexicon.in_number(word, True)} - {""}
+        return lexicon.numbers(self.words[self.places[part]].lower())
 
     def occurrences(self, sentence: str) -> list[Spans]:
         return finder.find(search.patterns(self.cited or self.words, self.type), sentence)
