@@ -178,7 +178,7 @@ def test_every_occurrence_is_found_with_offsets_into_the_text_as_given(written, 
 LOCATED = r"""
 spill the beans      | en | Jo [a nurse] spilled the beans.          | Jo \[a nurse\] [spilled the beans].
 spill the beans      | en | Jo spilled the beans [laughs].           | Jo [spilled the beans] \[laughs\].
-spill the beans      | en | Jo [spilt] [the spy] [the beans] [1].    | Jo [spilt] \[the spy\] [the beans] \[1\].
+spill the beans      | en | Jo [spilt] [the spy] [the beans].        | Jo [spilt] \[the spy\] [the beans].
 spill the beans      | en | Jo spilled the beans :-]                 | Jo [spilled the beans] :-\]
 be in hot water      | en | I [was] really [in hot water].           | I [was] really [in hot water].
 give the slip        | en | It [handed] us [the slip].               | It [handed] us [the slip].

@@ -123,7 +123,7 @@ class Dataset:
 
 
 def _reading(phrase: Member, others: pd.DataFrame) -> Phrase | str:
-    """A verb phrase with a name such as ('spill', 'bean') has its usual wording, and pools may show the parts."""
+    """A name such as ('spill', 'bean') gives way to the usual wording, and pools may show the parts."""
     found, reading = phrase.expression, phrase.reading
     if not reading:
         return phrase.problems[0].cause

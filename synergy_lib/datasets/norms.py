@@ -78,7 +78,7 @@ def read_ratings(
     phrases: pd.DataFrame,
     language: Language,
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The mean ratings of those `phrases` that have any, the rated phrases that are not among them, and notes.
+    """The mean ratings of `phrases`, the rated phrases that are not among them, and notes.
 
     A phrase is matched by its very words or, failing that, by its language's key.
     """

@@ -138,7 +138,7 @@ def _marked(phrase: Member) -> Iterator[Marked]:
 
 
 def _read(phrase: Member, marked: list[Marked], language: Language) -> Phrase:
-    """The phrase, of the type that its rows declare or show. In another language than the study's, as typed."""
+    """The phrase, of the type that its rows declare or show. A foreign one is used as typed."""
     declared = sorted({row.type for row in phrase.rows} - {""})
     if len(declared) > 1:
         raise Unplaced(f"the phrase is given two types, {declared[0]} and {declared[1]}")

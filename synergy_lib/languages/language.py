@@ -15,7 +15,7 @@ from ..phrases.slots import WORD, Spans, Unplaced, unmark
 from ..storage.files import plain_quotes, tidy
 
 BRACKETED = re.compile(r"(?<!\\)\[([^][]*)(?<!\\)\]")
-# Shares of all running words. Articles and prepositions are commoner than the first, and few nouns than the second.
+# Shares of running words. Articles and prepositions exceed the first, and few nouns the second.
 FUNCTION_WORD, COMMON = 1e-3, 1e-4
 
 
@@ -44,7 +44,7 @@ class Language:
     def read(
         self, written: str, type: str = "", sentences: Sequence[str] = (), forms: Sequence[str] = ()
     ) -> Phrase:
-        """The one reading of a phrase. A pack may work out its `type`, from its `sentences` and `forms` too."""
+        """The one reading of a phrase. A pack may work out its `type` from its `sentences` and `forms`."""
         text = unwrapped(written)
         words = with_letters(re.sub(r"\([^()]*\)|[.,;!?]+$", "", text).split()) or [text]
         bare = [word.strip(",;") for word in words]
@@ -95,7 +95,7 @@ class Language:
         return bool(finder.word_among(frozenset(self.forms(word))).search(plain_quotes(text)))
 
     def _belongs(self, phrase: Phrase, piece: str) -> bool:
-        """Whether it has one of the phrase's anchors or, as "[was]" or "[down]" may, nothing but its words."""
+        """Whether it has an anchor of the phrase or, as "[was]" or "[down]" may, nothing but its words."""
         spellings = {form for word in phrase.words for form in self.forms(word)}
         words = set(WORD.findall(plain_quotes(piece).lower()))
         return (
@@ -105,7 +105,7 @@ class Language:
         )
 
     def marked(self, phrase: Phrase, marked: str) -> tuple[str, Spans]:
-        """A sentence, and the pieces that its brackets mark. Any that hold none of the phrase's words are text.
+        """A sentence, and the pieces that its brackets mark. Any without a word of the phrase are text.
 
         That is, unless the others lack one of its parts: "[gab] den [Löffel ab]" has an unknown form of one.
         """

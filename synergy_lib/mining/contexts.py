@@ -43,7 +43,10 @@ def parses(sentences: list[Sentence]) -> list[parsing.Parse]:
 @cache
 def gist(phrase: str) -> tuple[str, ...]:
     """What makes two phrases the same: "pull the strings" is no alternative to "pull strings"."""
-    words = expression(phrase).citation.lower().split() if WORD.search(phrase) else []
+    try:
+        words = expression(phrase).citation.lower().split()
+    except Unplaced:  # A corpus's label may be anything.
+        return ()
     return tuple(lexicon.singular(word) for word in words if word not in lexicon.SPECIFIERS)
 
 

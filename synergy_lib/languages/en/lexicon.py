@@ -226,7 +226,7 @@ def content_words(text: str) -> list[str]:
 
 
 def fixed(words: Sequence[str]) -> tuple[str, ...]:
-    """A phrase's words without its open objects. In "start something" the pronoun is all the object there is."""
+    """A phrase's words without its open objects. "start something" keeps its only one."""
     first, *rest = words
     others = [word for word in rest if word not in ("someone", "something", "oneself", "yourself")]
     return first, *(others or rest)

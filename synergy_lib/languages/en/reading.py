@@ -42,7 +42,7 @@ def _with_open_possessors(words: list[str], which: Sequence[str]) -> list[str]:
 
 
 def _has_spare_article(words: list[str]) -> bool:
-    """True of "the bank account" and "a drop in the ocean", not of "the coast is clear" or "a dime a dozen"."""
+    """True of "the bank account", not of "the coast is clear" or "a dime a dozen"."""
     if words[0].lower() not in ARTICLES or len(words) < 3:
         return False
     is_clause = not {*BE, *LISTS["auxiliaries"]}.isdisjoint(words) or kinds.is_only_verb(words[-1])
