@@ -6,9 +6,10 @@ project:
   output-dir: .quarto/site
   pre-render: synergy site --step prepare
   post-render: synergy site --step publish
-  render: ["./index.ipynb", "pages/*.ipynb", "site/*.qmd"]
+  # Without its first slash, a pattern is sought in every folder, which is slow and finds old copies.
+  render: ["/index.ipynb", "/pages/*.ipynb", "/site/*.qmd"]
   # `quarto preview` watches these, and so follows an edit in site/.
-  resources: ["pages/plotly.min.js", "pages/phrases/*", "site/*.py", "site/assets/site.js"]
+  resources: ["/pages/plotly.min.js", "/pages/phrases/*", "/site/*.py", "/site/assets/site.js"]
 
 website:
   title: Idiom synergy

@@ -40,7 +40,7 @@ phrases = study.phrases().assign(**config)
 # A mean can hide a good deal, so we begin with each phrase's own value.
 
 # %%
-key = study.headline  # try another, such as "h_s_log_idiom" or "s_topic"
+key = study.headline  # try another, such as "h_s_log_idiom"
 key = study.pick(key, [study.headline, *phrases.dropna(axis=1, how="all").filter(METRICS)])
 say(f"This page shows {term(key)} under {config_name(study.config)}. {METRICS[key].meaning}")
 show(figures.by_phrase(phrases, key), "each-phrase", "Each phrase, sorted within its group.")

@@ -53,6 +53,7 @@ else:
 can_fit = len(y) >= 10 and y.nunique() > 1 and bool(study.scorer.depth)
 if can_fit:
     layer = round(0.6 * study.scorer.depth)  # try another
+    layer = int(np.clip(layer, 1, study.scorer.depth))
     x = features.states(study.scorer, list(phrases.scored[y.index]), [layer])[:, 0]
     say(
         f"The first prompt is “{text(features.BEFORE + phrases.scored[y.index[0]] + features.AFTER)}”. "

@@ -79,12 +79,17 @@ def _phrases(results: sl.Results) -> list[str]:
 
 def _statistics(results: sl.Results) -> list[str]:
     groups = [f"*{text(group)}*" for group in results.groups]
+    stretch = "twice the skewness term of @johnson1978modified"
+    if results.manifest["format_version"] == 2:
+        stretch = "the transformation of @hall1992removal"
     if not groups[1:]:
-        return ["Means over phrases have 95% $t$ intervals, widened for skew [@johnson1978modified]."]
+        return [f"Means over phrases have 95% $t$ intervals, stretched towards a long tail by {stretch}."]
+    compared = f"every two of {listed(groups)}"
+    if results.summary.group.nunique() == 1:
+        compared = f"{groups[0]} with {' and with '.join(groups[1:])}"
     sentences = [
-        f"With phrases as the unit, we compared {'every two of ' if groups[2:] else ''}{listed(groups)} "
-        "by the wider of Student’s and Welch’s $t$ intervals [@welch1947generalization], "
-        "the latter stretched towards a long tail by twice the skewness term of @johnson1978modified.",
+        f"With phrases as the unit, we compared {compared} by the wider of Student’s and Welch’s $t$ "
+        f"intervals [@welch1947generalization], the latter stretched towards a long tail by {stretch}.",
         correction(results.summary) or "The intervals are at 95%.",
         "No correction was made for the number of measures or settings.",
     ]

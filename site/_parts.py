@@ -54,6 +54,8 @@ def gap_is(results: sl.Results) -> str:
         return f"The study has one group, {first}, so it gives means and no gaps."
     if not others[1:]:
         return f"A *gap* is the mean of {first} less that of {others[0]}."
+    if results.summary.group.nunique() == 1:  # as sweeps of format 2 have it
+        return f"A *gap* is the mean of {first} less that of another group."
     return f"Every two of {listed([first, *others])} have a *gap*: the mean of the earlier less the later’s."
 
 

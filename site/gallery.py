@@ -18,9 +18,8 @@ def grid(config, keys: list[str]) -> None:
     phrases, summary = (select(table, **config._asdict()) for table in (results.phrases, results.summary))
     columns = []
     for key in keys:
-        parts = [
-            f'<div class="heading">\n\n{term(key)} <small>{MARKS[METRICS[key].direction]}</small>\n\n</div>'
-        ]
+        mark = MARKS[METRICS[key].direction] if key in REPORTED else ""
+        parts = [f'<div class="heading">\n\n{term(key)} <small>{mark}</small>\n\n</div>']
         if np.isfinite(phrases[key]).any():
             name = "__".join([*filter(None, config), key])
             parts += [

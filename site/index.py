@@ -24,17 +24,17 @@ say(
 failures(results)
 
 # %%
-QUESTIONS = {
-    "opacity": ("Is it about something other than its words?", "opacity", "That tracks idiomatic meaning."),
+QUESTIONS = {  # metric: the question that it answers, what to call it, and what it tracks
+    "opacity": ("Is it about something other than its words?", "opacity", "idiomatic meaning"),
     "ratio_u_idiom": (
         "Does it fit its sentences better than its words explain?",
-        "the report’s ratio",
-        "That mostly tracks how fixed and common a phrase is.",
+        "the ratio $H_u/H(p)$",
+        "how fixed and common a phrase is, more than its meaning",
     ),
 }
 keys = measured(results, QUESTIONS)
 answers = [
-    f"**{question}** {verdicts.plainly(summary, key, name)} {tracks}"
+    f"**{question}** {verdicts.plainly(summary, key, name)} This measure tracks {tracks}."
     for key, (question, name, tracks) in QUESTIONS.items()
     if key in keys
 ]
@@ -56,9 +56,9 @@ REDUCTIONS = {"geo": "probability per token", "joint": "probability of the whole
 say(gap_is(results))
 if has_topics:
     say(
-        f"The model is asked what topics go with the phrase, and with each word. The phrase’s {term('opacity')} "
-        "is near 0 if its words have the same topics. It grows as they differ, and with how readily the model "
-        "calls the phrase a metaphor."
+        "The model is asked what topics go with the phrase, and with each word. The phrase’s "
+        f"{term('opacity')} is near 0 if its words have the same topics. It grows as they differ, and with "
+        "how readily the model calls the phrase a metaphor."
     )
     verdict(verdicts.gap(summary, "opacity"))
 if results.has_sentences:
@@ -99,9 +99,9 @@ if len(results.ratings):
 uses = {
     "p_idiom": "and the other estimates are learnt from people’s judgements. Use them to **choose and match "
     "items**, but not to test a claim about those judgements.",
-    "opacity": "tracks whether a phrase is about what its words are about, and rests on no human data. Use it "
-    "to ask **how idiomatic** a phrase is. It needs a model that knows the phrase, and a small one reads many "
-    "idioms literally.",
+    "opacity": "tracks whether a phrase is about what its words are about, and rests on no human data. "
+    "Use it to ask **how idiomatic** a phrase is. It needs a model that knows the phrase, and a small one "
+    "reads many idioms literally.",
     "opacity_first": f"and {term('opacity_second')} say the same of each word. Use them to ask "
     "**which word is literal**.",
     "topic_shift": "is opacity without the question about metaphor, which favours verb phrases. Use it to "
@@ -218,5 +218,7 @@ symbols = {
 }
 symbols = symbols if results.has_sentences else {}
 for key in measured(results, [key for key in METRICS if key not in SENSITIVITY]):
-    symbols[term(key)] = f"{METRICS[key].name}. {METRICS[key].meaning}"
+    metric = METRICS[key]
+    is_named = metric.label.lower() == metric.name.lower()
+    symbols[term(key)] = metric.meaning if is_named else f"{metric.name}. {metric.meaning}"
 say("| Symbol | Meaning |\n|---|--------|\n" + "\n".join(f"| {s} | {m} |" for s, m in symbols.items()))

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Comparing models
 #
-# That one model's interval excludes 0 and another's does not is no evidence that the two differ. Both measured
-# the same phrases, so each phrase's value under one is taken from its value under the other, and the interval
-# is computed on those differences. It is not widened for the number of pairs of models.
+# That one model's interval excludes 0 and another's does not is no evidence that the two differ. Both
+# measured the same phrases, so each phrase's value under one is taken from its value under the other, and the
+# interval is computed on those differences. It is not widened for the number of pairs of models.
 
 # %%
 from _parts import gap_is, needs

@@ -62,8 +62,9 @@ for number, (rating, rows) in enumerate(results.ratings.groupby("rating", sort=F
     ):
         own = select(tested, model=model)
         if key := next((key for key in keys if key in set(own.metric)), None):
-            about = f"Where people and {term(key)} under {text(model)} disagree most. Rank 1 is the lowest rating."
+            about = f"Where people and {term(key)} under {text(model)} disagree most. "
+            about += "Rank 1 is the lowest rating."
             table(disagreements(phrases, results.rated[rating], key), f"{name}-{model}-disagreements", about)
     if rating in set(results.layers.get("rating", [])):
-        caption = "A [readout](07_readouts.ipynb) of each single layer, fitted to these ratings and cross-validated."
+        caption = "A [readout](07_readouts.ipynb) of each single layer, cross-validated on these ratings."
         show(results.figure("layers", rating=rating), f"{name}-layers", caption)

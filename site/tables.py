@@ -25,7 +25,8 @@ failures(results)
 DIRECTIONS = {1: "It rises with synergy.", -1: "It falls as synergy grows.", 0: ""}
 for key in measured(results, [*REPORTED, *ALONE]):
     metric = METRICS[key]
-    say(f"## {metric.name} {{#{key}}}\n\n{term(key)}: {metric.meaning} {DIRECTIONS[metric.direction]}")
+    direction = DIRECTIONS[metric.direction] if key in REPORTED else ""
+    say(f"## {metric.name} {{#{key}}}\n\n{term(key)}: {metric.meaning} {direction}")
     if results.phrases[key].eq(float("inf")).any():
         say(
             "Phrases with an infinite value are left out, so these means describe the rest and not the "
@@ -39,8 +40,8 @@ for key in measured(results, [*REPORTED, *ALONE]):
 # %%
 if results.has_sentences and results.groups[1:]:
     say(
-        "## The report’s intervals\n\nThe report “Synergy over idiom contexts” gives a *percentile interval*: "
-        f"the middle 95% of {results.manifest['params']['resamples']:,} "
+        "## The report’s intervals\n\nThe report “Synergy over idiom contexts” gives a *percentile "
+        f"interval*: the middle 95% of {results.manifest['params']['resamples']:,} "
         "[bootstrap](05_figures.ipynb#term-bootstrap) resamples of the phrases. It is too narrow for small "
         "groups, and no conclusion here rests on it."
     )

@@ -1,29 +1,38 @@
-"""What the release of format 1 wrote and documented. The archive is a study that it made and ran."""
+"""What the earlier releases wrote and documented. Each archive is a study that one of them made and ran."""
 
 import json
 import shutil
-import tarfile
-from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
+from conftest import short_frames
 from pytest import approx
+from studies import stored_study
 
 import synergy_lib as sl
 from synergy_lib.bootstrap import summarize
 from synergy_lib.cli import main
 from synergy_lib.confound import confound
 from synergy_lib.metrics import REPORTED
+from synergy_lib.ratings import difference
+from synergy_lib.report import catalogue
+from synergy_lib.sweep.collect import FORMAT_VERSION
 from synergy_lib.sweep.scaffold import SOURCE
 
 
 @pytest.fixture
-def old(tmp_path, tiny_model, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("format1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    shutil.copytree(tiny_model, tmp_path / "study/tiny")
-    monkeypatch.chdir(tmp_path / "study")
-    return tmp_path / "study"
+def old(request, tmp_path, tiny_model, monkeypatch):
+    """The study of format 1, unless a test asks for another."""
+    root = stored_study(getattr(request, "param", 1), tmp_path)
+    shutil.copytree(tiny_model, root / "tiny")
+    monkeypatch.chdir(root)
+    return root
+
+
+def set_params(root, **values):
+    path = root / "params/default.yml"
+    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | values, sort_keys=False))
 
 
 def stored(old, name):
@@ -58,6 +67,7 @@ def test_the_old_python_examples_run_on_old_data_and_params_and_give_the_old_num
     was = stored(old, "phrases").query("model == 'tiny'")
     analyzed = sl.analyze("data/dataset.tsv", model="tiny", mode="medial", reduction="geo")
     assert analyzed.ratio_u_idiom.tolist() == approx(was.ratio_u_idiom[:5].tolist(), rel=1e-5)
+    set_params(old, topics=False)
     study = sl.Study("params/default.yml", model="tiny", mode="medial", reduction="geo")
     assert (len(study.scores()), len(study.contexts())) == (100, 20)
     phrases = study.phrases()
@@ -68,25 +78,67 @@ def test_the_old_python_examples_run_on_old_data_and_params_and_give_the_old_num
     assert confound(phrases).beta[0] == approx(stored(old, "confound").beta[0], abs=1e-4)
 
 
-def test_an_old_study_is_told_to_update_and_then_runs_and_loses_nothing(old, capsys):
-    for name in ("notebooks/03_entropies.py", "site/plots.qmd", "params/small.yml"):
+@pytest.mark.parametrize("old", [2], indirect=True)
+def test_results_of_format_2_open_as_they_were_stored_and_draw_every_figure(old):
+    results = sl.Results()
+    for path in results.folder.glob("tables/*"):
+        pd.testing.assert_frame_equal(getattr(results, path.stem), pd.read_parquet(path))
+    assert results.groups == ["idiom", "literal", "third"] and results.layers.empty
+    assert len(results.scores("twin")) and list(results.rated) == ["CompType"]
+    for name in catalogue.FIGURES.keys() - {"curve", "layers"}:
+        assert results.figure(name).data, name
+    assert results.figure("ranking", "h_s_log_idiom", mode="medial", reduction="geo").data
+
+
+@pytest.mark.parametrize("old", [2], indirect=True)
+def test_the_examples_of_format_2_run_on_its_data_and_params_and_give_its_numbers(old):
+    import statsmodels.formula.api as smf
+
+    was = stored(old, "phrases").query("model == 'tiny'")
+    phrases = sl.Study("params/default.yml", model="tiny", mode="medial", reduction="geo").phrases()
+    assert set(was) - {"model", "mode", "reduction"} <= set(phrases)
+    for key in [*REPORTED, "s_slot", "s_over_alternatives", "opacity", "s_topic", "phrase_surprisal"]:
+        assert phrases[key].tolist() == approx(was[key].tolist(), rel=1e-3, abs=1e-4), key
+    assert len(confound(phrases)) == len(summarize(phrases).query("metric == 'opacity'")) == 3
+    dataset = sl.read_dataset("data/dataset.tsv")
+    assert (len(dataset.expressions), len(dataset.contexts)) == (5, 10) and len(dataset.fillers)
+    assert len(sl.Scorer("tiny").words(["The cat sat on the mat."])) == 6
+    found = sl.explore(
+        "kick the bucket",
+        sentences=["The old mule kicked the bucket last spring.", "He may [kick the bucket] before we do."],
+        head=["kick the ball", "kick the door"],
+        noun=["fill the bucket", "drop the bucket"],
+        model="tiny",
+    )
+    assert (len(found.metrics), len(found.contexts), len(found.scores), found.left_out) == (1, 2, 10, [])
+    rated, rho = sl.Results("default").rated["CompType"], stored(old, "ratings").groupby("metric").rho.first()
+    ahead = difference(was, rated, "opacity", "ratio_u_idiom").value
+    assert ahead == approx(abs(rho.opacity) - abs(rho.ratio_u_idiom))
+    trials = pd.read_csv("results/default/trials.csv").query("model == 'tiny'")
+    assert smf.mixedlm("s ~ group", trials, groups="expression").n_groups == 15
+
+
+@pytest.mark.parametrize(("old", "page"), [(1, "plots.qmd"), (2, "plots.py")], indirect=["old"])
+def test_an_old_study_is_told_to_update_and_then_runs_and_loses_nothing(old, page, capsys):
+    for name in ("notebooks/03_entropies.py", f"site/{page}", "params/small.yml"):
         with (old / name).open("a") as file:
             file.write("\n# mine\n")
     (old / "results/default/notes.txt").write_text("mine")
-    summary = (old / "results/default/summary.csv").read_bytes()
+    trials = sl.Results().trials
     assert main(["run", "--no-site"]) == 1 and "synergy init --update" in capsys.readouterr().err
 
     assert main(["init", "--update"]) == 0
     [kept] = old.glob("earlier/*")
     assert {path.name: "# mine" in path.read_text() for path in kept.glob("*/*")} == {
         "03_entropies.py": True,
-        "plots.qmd": True,
+        page: True,
     }
-    assert "# mine" in (old / "params/small.yml").read_text() and not (old / "site/_parts.qmd").exists()
+    assert "# mine" in (old / "params/small.yml").read_text() and not any(old.glob("site/*.qmd"))
     assert (old / "params/study.yml").read_text() == (SOURCE / "params/study.yml").read_text()
 
+    set_params(old, models=["tiny"], topics=short_frames(old))
     assert main(["run", "--no-site"]) == 0
-    assert json.loads((old / "results/default/manifest.json").read_text())["format_version"] == 2
+    assert json.loads((old / "results/default/manifest.json").read_text())["format_version"] == FORMAT_VERSION
     assert (old / "results/default/notes.txt").read_text() == "mine"
     [earlier] = map(sl.Results, old.glob("results/default.earlier/*"))
-    assert (earlier.folder / "summary.csv").read_bytes() == summary and len(earlier.trials) == 40
+    pd.testing.assert_frame_equal(earlier.trials, trials)

@@ -1,5 +1,4 @@
 import os
-import re
 import signal
 import time
 
@@ -25,6 +24,9 @@ from synergy_lib.scoring import cache
 if pathlib.Path("die").exists():
     cache.SAVE_SECONDS, cache.SAVE_ROWS, add = 1e9, 100, cache.add
     cache.add = lambda *arguments: (add(*arguments), os.kill(os.getpid(), 9))
+else:
+    add = cache.add
+    cache.add = lambda folder, rows: (add(folder, rows), print(len(rows), file=open("added", "a")))
 """
 
 
@@ -71,7 +73,8 @@ def test_after_a_kill_during_scoring_only_the_rest_is_scored(study, tiny_model, 
     (study.root / "die").touch()
     assert "killed" in study.run("--no-site", status=1) and not study.results.exists()
     (study.root / "die").unlink()
-    scored_now = max(map(int, re.findall(r"Scoring.*?\d+/(\d+)", study.run("--no-site"))))
+    study.run("--no-site")
+    scored_now = sum(map(int, (study.root / "added").read_text().split()))
     assert scored_now == sl.Results(study.results).scores("tiny").sentence.nunique() - 100
     assert_right_results(study, tiny_model)
 

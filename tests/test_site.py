@@ -5,16 +5,19 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlencode
 
+import jupytext
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
+from studies import compiled, pdf_text
 
 import synergy_lib as sl
 from synergy_lib.report import site
-from synergy_lib.report.export import export
 from synergy_lib.sweep.params import Params
 
 HOSTILE = "=<script>alert(1)</script> $a$ | _b_ `c` {{< meta title >}} <b>%{x} @key"
@@ -24,20 +27,31 @@ PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"><rect width="40" height="20"/></svg>'
 )
 PROSE = """
+# %%
+import pandas
+
+pandas.DataFrame({"a plain DataFrame": [1]})
+
 # %% [markdown]
 # ![A tree](pictures/my%20tree.svg) <img src="pictures/my%20tree.svg">
 #
 # My remarks:
 # - first remark
 # - second remark
-
-# %%
-import pandas
-
-pandas.DataFrame({"a plain DataFrame": [1]})
 """
 THEIRS = {".git/HEAD": "ref: refs/heads/gh-pages", "CNAME": "idioms.example", "pages/notes.txt": "mine"}
-EXPORTED = ["index", "02_profiles", "provenance"]
+TOY = """
+from .record import Measure, metric
+
+
+class Vowels(Measure):
+    metrics = [metric("vowels", "Number of vowels", "≥ 0", 0, "How many the phrase has.")]
+    method = "We counted the vowels."
+
+    def compute(self, phrases):
+        return [{"vowels": sum(map(phrase.scored.count, "aeiou"))} for phrase in phrases]
+"""
+PIXEL = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkwBADs="
 PATIENCE = 300_000  # ms: a busy machine is no fault
 
 
@@ -46,19 +60,36 @@ def write(path, text):
     path.write_text(text)
 
 
-def quarto_render(root):
-    return subprocess.run(["quarto", "render"], cwd=root, capture_output=True, text=True)
+def quarto_render(root, env=None):
+    return subprocess.run(["quarto", "render"], cwd=root, env=env, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
-def study(new_study, tiny_model):
-    """Three groups, two models and ratings, with hostile text and a user's own additions, rendered once."""
-    models = [{"id": tiny_model, "number": 1}, {"name": "twin", "id": tiny_model, "number": 2}]
+def library(tmp_path_factory, tiny_model):
+    """The environment of a copy of the library, with one more measure and readouts for the tiny model."""
+    copy = shutil.copytree(Path(sl.__file__).parent, tmp_path_factory.mktemp("library") / "synergy_lib")
+    write(copy / "measures/vowels.py", TOY)
+    phrases = ["spill the water", *(f"{a} the {b}" for a in ("open", "wash", "push") for b in "abcdefghijk")]
+    rated = pd.DataFrame({"phrase": phrases, "familiarity": [1 + i % 5 for i in range(len(phrases))]})
+    readout = sl.learn(rated, "familiarity", tiny_model, baselines=False)
+    readout.save(copy / "measures/readouts/phrases/tiny/familiarity.safetensors")
+    return os.environ | {"PYTHONPATH": str(copy.parent)}
+
+
+@pytest.fixture(scope="module")
+def study(new_study, tiny_model, library):
+    """Three groups, three models and ratings, with hostile text and a user's own additions, rendered once."""
+    models = [
+        {"id": tiny_model, "number": 1, "measures": "sentences"},
+        {"id": tiny_model, "name": "twin", "number": 2, "measures": "sentences"},
+        {"id": tiny_model, "name": "wise", "measures": "phrases"},
+    ]
     datasets = {"idiom": "data/dataset.tsv", "literal": "data/nonidioms_dataset.tsv", THIRD: "data/third.tsv"}
     study = new_study(models, phrases=10, datasets=datasets, ratings="ratings.csv", number_name="step")
+    study.set(covariates=["familiarity"])
     idioms, literals = (pd.read_csv(study.root / datasets[g], sep="\t") for g in ("idiom", "literal"))
     first = idioms.phrase == "spill the beans"
-    idioms.loc[first & (idioms.condition == "idiom"), "sentence"] = f"{HOSTILE} 𝒳 " + idioms.sentence
+    idioms.loc[first & (idioms.condition == "idiom"), "sentence"] = f"{HOSTILE} " + idioms.sentence
     idioms.loc[first, "sentence"] = idioms.sentence.str.replace(r"\[spill\w*", "[spill", regex=True)
     idioms.loc[first, ["phrase", "form", "type"]] = [PHRASE, "as typed", "as-typed"]
     for path, rows in zip(datasets.values(), [idioms[:70], literals[:70], literals[70:]], strict=True):
@@ -68,14 +99,20 @@ def study(new_study, tiny_model):
     pd.DataFrame({"phrase": rated, "rating": range(len(rated))}).to_csv(study.root / "ratings.csv")
     with (study.root / "data/README.md").open("a") as card:
         card.write(f"\n`third.tsv` {HOSTILE} ![picture](picture.png) [link](nowhere.md)\n")
-    with (study.root / "notebooks/02_profiles.py").open("a") as notebook:
-        notebook.write(PROSE)
+    notebook = jupytext.read(study.root / "notebooks/02_profiles.ipynb")
+    notebook.cells += jupytext.reads(PROSE, "py:percent").cells
+    notebook.cells[-1].source += "\n\n![image.gif](attachment:image.gif)"
+    notebook.cells[-1].attachments = {"image.gif": {"image/gif": PIXEL}}
+    jupytext.write(notebook, study.root / "notebooks/02_profiles.ipynb")
     write(study.root / "notebooks/pictures/my tree.svg", PICTURE)
     write(study.root / "site/mine.qmd", "# My page\n\nSee [the tables](tables.ipynb#opacity).\n")
+    write(study.root / "earlier/site/old.qmd", "# A copy, which is no page\n")
+    with (study.root / "site/magnitudes.py").open("a") as script:
+        script.write("\n# %%\nprint('printed', 1)\n__import__('pandas').DataFrame({'last value': [1]})\n")
     for name, text in THEIRS.items():
         write(study.root / "_site" / name, text)
-    study.run("--no-site")
-    run = quarto_render(study.root)
+    study.run("--no-site", env=library)
+    run = quarto_render(study.root, library)
     assert run.returncode == 0 and "WARN" not in run.stderr, run.stderr
     return study
 
@@ -121,9 +158,51 @@ def test_every_link_leads_somewhere_from_a_disk_and_a_users_text_stays_text(page
             links.add(target + (anchor and "#" + unquote(anchor)))
     assert links - anchors == set()
     assert {"06_topics", "controls", "ratings", "models", "gallery-twin", "mine"} <= set(texts)
-    assert "replication" not in texts
+    assert not {"replication", "old"} & set(texts)
+    assert "printed 1" in texts["magnitudes"] and "last value" in texts["magnitudes"]
+    assert '"spill the beans" is a' in texts["06_topics"].replace(HOSTILE + " ", "")
     assert PHRASE in texts["02_profiles"] and "<script>alert(1)</script> $a$" in texts["provenance"]
     assert THIRD in texts["index"] and "Bonferroni" in texts["index"]
+
+
+def test_a_measure_added_in_one_module_is_in_the_results_and_on_the_site(page, study):
+    phrases = pd.read_csv(study.results / "phrases.csv").query("model == 'wise' and group == 'literal'")
+    assert phrases.vowels.tolist() == phrases.phrase.str.count("[aeiou]").tolist()
+    visit(page, study, "pages/tables.html")
+    expect(page.locator("#vowels h2")).to_have_text("Number of vowels")
+    expect(page.locator("#vowels tbody tr").first).to_contain_text(f"{phrases.vowels.mean():.3f}")
+    visit(page, study, "pages/provenance.html")
+    expect(page.locator("main")).to_contain_text("We counted the vowels.")
+
+
+def test_an_estimate_is_a_covariate_and_its_seen_phrases_are_no_evidence_of_agreement(study):
+    results = sl.Results(study.results)
+    assert results.topics.phrase[results.topics.seen].tolist() == ["spill the water"]
+    counts = results.ratings.query("model == 'wise'").set_index("metric").n
+    assert (counts.familiarity, counts.vowels) == (14, 15)
+    rows = results.phrases.query("model == 'tiny' and group in ('idiom', 'literal')")
+    estimates = rows.expression.map(results.topics.set_index("expression").familiarity)
+    design = np.column_stack([rows.group == "idiom", rows.entropy_idiom, estimates, np.ones(len(rows))])
+    beta = np.linalg.lstsq(design, rows.h_s_log_idiom, rcond=None)[0][0]
+    assert results.confound.beta.iloc[0] == pytest.approx(beta)
+
+
+def test_on_a_phone_a_table_shows_its_gap_whole_and_says_that_it_scrolls(page, study):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, study, "pages/tables.html")
+    table = page.locator("#ratio_u_idiom .synergy-table")
+    expect(table.locator("th").nth(1)).to_contain_text("gap")
+    gap, window = table.locator("td").nth(1).bounding_box(), table.locator(".scroll").bounding_box()
+    assert gap["x"] + gap["width"] <= window["x"] + window["width"]
+    assert "scrolls" in table.locator(".downloads").evaluate("e => getComputedStyle(e, '::after').content")
+
+
+def test_a_wide_screen_shows_every_panel_of_a_gallery(page, study):
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    visit(page, study, "pages/gallery-twin.html")
+    ends = page.eval_on_selector_all(".gallery > div", "all => all.map(e => e.getBoundingClientRect().right)")
+    window = page.locator(".gallery").bounding_box()
+    assert len(ends) == 9 and max(ends) <= window["x"] + window["width"] <= 1920
 
 
 def test_the_overview_shows_the_balance_that_the_summary_has(page, study):
@@ -133,9 +212,9 @@ def test_the_overview_shows_the_balance_that_the_summary_has(page, study):
     assert [float(cell.replace("−", "-")) for cell in shown] == pytest.approx(list(rows.hedges_g), abs=6e-4)
 
 
-def test_a_notebooks_images_lists_and_plain_tables_show_as_in_jupyterlab(page, study):
+def test_a_notebooks_linked_and_pasted_images_lists_and_plain_tables_show_as_in_jupyterlab(page, study):
     visit(page, study, "pages/02_profiles.html")
-    assert page.eval_on_selector_all("main img", "all => all.map(image => image.naturalWidth)") == [40, 40]
+    assert page.eval_on_selector_all("main img", "all => all.map(image => image.naturalWidth)") == [40, 40, 1]
     expect(page.locator("li", has_text="remark")).to_have_text(["first remark", "second remark"])
     expect(page.locator("th", has_text="a plain DataFrame")).to_be_visible()
 
@@ -163,6 +242,7 @@ def test_a_gallerys_panel_downloads_and_leads_to_its_phrase_in_the_explorer(page
     page.locator("dialog .point").first.click(force=True)
     expect(page.locator("[name=phrase] option:checked")).to_have_text(PHRASE)
     expect(page.locator("[name=config] option:checked")).to_have_text("twin · medial · geo")
+    expect(page.locator("synergy-phrase .key")).to_contain_text("under twin")
 
 
 def test_the_explorer_shows_the_numbers_in_the_result_files(page, study):
@@ -188,10 +268,12 @@ def test_a_site_from_before_the_ledger_is_replaced_around_the_users_files(tmp_pa
     for name, text in (old | {"about.html": "mine", "assets/logo.svg": "mine"}).items():
         write(tmp_path / "_site" / name, text)
     for name in ("index.html", "pages/plots.html", "pages/gallery-of-an-earlier-preview.html"):
-        write(tmp_path / "_site.build" / name, "new")
+        write(tmp_path / site.BUILD / name, "new")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QUARTO_PROJECT_RENDER_ALL", "1")
-    monkeypatch.setenv("QUARTO_PROJECT_OUTPUT_FILES", "_site.build/index.html\n_site.build/pages/plots.html")
+    monkeypatch.setenv(
+        "QUARTO_PROJECT_OUTPUT_FILES", f"{site.BUILD}/index.html\n{site.BUILD}/pages/plots.html"
+    )
     site.step("publish")
     left = {path.name: path.read_text() for path in tmp_path.glob("_site/**/[!.]*.*")}
     assert left == {"index.html": "new", "plots.html": "new", "about.html": "mine", "logo.svg": "mine"}
@@ -209,31 +291,41 @@ def test_without_quarto_the_error_says_how_to_get_it(study, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def paper(study, tmp_path_factory):
-    """An export of a few pages, since each figure takes time to draw."""
-    root = shutil.copytree(study.root, tmp_path_factory.mktemp("short") / "study")
-    for path in [*root.glob("site/[!_]*.py"), *root.glob("notebooks/0*")]:
-        if path.stem not in EXPORTED:
-            path.unlink()
-    write(root / "paper/main.tex", "mine")
-    return export(study.results, root / "paper", root)
+def paper(study, library):
+    write(study.root / "paper/main.tex", "mine")
+    subprocess.run(["synergy", "export", "-o", "paper"], cwd=study.root, env=library, check=True)
+    return study.root / "paper"
 
 
 def test_the_export_has_each_figure_and_table_of_the_pages(study, paper):
-    markup = "".join(next(study.root.glob(f"_site/**/{name}.html")).read_text() for name in EXPORTED)
-    assert len(list(paper.glob("tables/*.tex"))) == markup.count('<div class="synergy-table">') > 3
+    pages = [path for path in study.root.glob("_site/**/*.html") if not path.stem.startswith("gallery")]
+    markup = "".join(path.read_text() for path in pages)
+    assert len(list(paper.glob("tables/*.tex"))) == markup.count('<div class="synergy-table"') > 30
     for kind in ("pdf", "svg"):
-        assert len(list(paper.glob(f"figures/*.{kind}"))) == markup.count('<div class="plot"') > 1
+        assert len(list(paper.glob(f"figures/*.{kind}"))) == markup.count('<div class="plot"') > 20
     drawing = (paper / "figures/index-headline.svg").read_text()
     assert 'width="320"' in drawing and "twin" in drawing and "Unique-information ratio" in drawing
-    assert (paper / "report.pdf").read_bytes().startswith(b"%PDF") and (
-        paper / "main.tex"
-    ).read_text() == "mine"
+    assert (paper / "main.tex").read_text() == "mine"
+
+
+def test_the_whole_export_compiles_as_the_manual_shows(paper):
+    text = compiled(paper)
+    assert "[Anonymous, n.d.]" in text and "[]" not in text and "Bonett" in text.partition("References")[2]
+
+
+def test_the_report_reads_as_a_document(paper):
+    text = pdf_text(paper / "report.pdf")
+    assert (
+        re.findall(r"(?i)\b(?:click|point at|this site|shaded|dotted|held \w{16}|CSV ?LaTeX)\b", text) == []
+    )
+    for kind, files in [("Figure", "figures/*.pdf"), ("Table", "tables/*.tex")]:
+        numbers = set(map(int, re.findall(rf"{kind} (\d+)\.", text)))
+        assert numbers == set(range(1, len(list(paper.glob(files))) + 1))
 
 
 def test_the_methods_describe_this_study_and_cite_only_what_the_references_have(study, paper):
     methods = " ".join((paper / "methods.md").read_text().split())
-    assert "*literal* had 5 phrases in 10 sentences" in methods and "for the 2 contrasts" in methods
+    assert "*literal* had 5 phrases in 10 sentences" in methods and "3 pairs of groups" in methods
     known = re.findall(r"@\w+\{(\w+),", (paper / "references.bib").read_text())
     assert {"synergyreport", "bonett2000sample"} <= set(re.findall(r"@(\w+)", methods)) <= set(known)
     params = Params(**yaml.safe_load((paper / "params.yml").read_text()))

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from functools import partial
+from pathlib import Path
 
 import jupytext
 import pandas as pd
@@ -12,7 +13,9 @@ from pytest import approx
 from tiny import save_tiny_model
 
 import synergy_lib as sl
-from synergy_lib.sweep import runner
+from synergy_lib.cli import main
+from synergy_lib.report import site
+from synergy_lib.sweep import pairing, runner
 from synergy_lib.sweep.kernels import in_kernels
 from synergy_lib.sweep.plan import NOTEBOOKS
 
@@ -75,7 +78,7 @@ def test_a_sweep_ends_with_the_headline_that_its_numbers_give(swept):
         headlines, [("ratio_u_idiom", "ratio"), ("opacity", "opacity")], strict=True
     ):
         low, high = summary.ci_low[key], summary.ci_high[key]
-        assert f"{name} of idiom, compared with nonidiom" in headline
+        assert name in headline.lower() and "under tiny" in headline and "opened" in headline
         assert ("clearly higher" in headline) == (low > 0).any()
         assert ("clearly lower" in headline) == (high < 0).any()
         assert ("not clearly different" in headline) == ((low < 0) & (high > 0)).any()
@@ -93,8 +96,9 @@ def test_the_results_are_those_of_analyze_and_topics(swept, tiny_model):
     assert [row["h_s_idiom"] for row in json.loads(text)] == approx(expected.h_s_idiom.tolist())
     assert json.loads(text)[0]["p_ctx"] == approx(expected.p_ctx[0]) and "Infinity" in text
     topics = pd.read_csv(swept.results / "topics.csv")
-    assert list(topics.columns[:4]) == ["model", "group", "phrase", "opacity"] and len(topics) == 24
-    assert topics.opacity[:6].tolist() == approx(sl.topics(ours.phrase, model=tiny_model).opacity.tolist())
+    assert list(topics.columns[:3]) == ["model", "group", "phrase"] and len(topics) == 24
+    alone = sl.topics(ours.phrase, tiny_model, swept.root / "frames.yml", swept.root / "reference.txt")
+    assert topics.opacity[:6].tolist() == approx(alone.opacity.tolist())
     summary = pd.read_csv(swept.results / "summary.csv").set_index(["model", "metric"])
     for key in ("s_specific", "opacity", "pmi"):
         means = phrases.query("model == 'tiny'").groupby("group")[key].mean()
@@ -139,6 +143,13 @@ def test_each_notebook_runs_alone_and_leaves_the_results_be(swept, tmp_path):
     assert before == snapshot()
 
 
+def test_outside_a_sweep_an_unknown_choice_is_answered_with_the_known_ones(swept):
+    study = sl.Study(swept.root / "params/default.yml")
+    assert study.pick("Call the Shots", study.expressions.phrase) == "call the shots"
+    with pytest.raises(sl.SynergyError, match="no 'ratio' here.*ratio_u_idiom"):
+        study.pick("ratio", ["ratio_u_idiom"])
+
+
 def test_a_misspelt_papermill_parameter_is_an_error(swept, tmp_path):
     command = ["papermill", "notebooks/02_profiles.ipynb", tmp_path / "out.ipynb", "-p", "reducton", "joint"]
     done = subprocess.run(command, cwd=swept.root, capture_output=True, text=True)
@@ -152,13 +163,75 @@ def test_another_params_file_of_the_same_name_is_refused(swept):
         runner.run(other)
 
 
+def quarto(*arguments, cwd, **env):
+    """Stands in for Quarto: it makes the calls of `_quarto.yml`, and writes what it is asked for."""
+    if arguments != ("render",):
+        (cwd / ("report.pdf" if "typst" in arguments else arguments[-1])).write_text("made")
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(cwd)
+        patch.setenv(site.WHOLE, "1")
+        patch.setenv("QUARTO_PROJECT_OUTPUT_FILES", f"{site.BUILD}/index.html")
+        site.step("prepare")
+        Path(site.BUILD).mkdir(exist_ok=True)
+        Path(site.BUILD, "index.html").write_text("made")
+        site.step("publish")
+
+
+def test_no_command_loses_a_file_in_the_folder_of_another(swept, tiny_model, tmp_path, monkeypatch):
+    root = shutil.copytree(swept.root, tmp_path / "study")
+    for page in root.glob("site/*.py"):
+        page.unlink()
+    (root / "site/index.py").write_text(
+        '# %% tags=["methods"]\nfrom synergy_lib.report.display import say\nsay("Methods.")\n'
+    )
+    (root / "_site.build").mkdir()
+    (root / "_site.build/notes.txt").write_text("mine")
+    monkeypatch.chdir(root)
+    monkeypatch.setattr(site, "quarto", quarto)
+    monkeypatch.setattr("synergy_lib.report.export.draw", lambda *arguments: None)
+    files = {}
+
+    def status(*command):
+        code = main(list(map(str, command)))
+        now = {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
+        assert [path for path in files if now.get(path) != files[path]] == [], command
+        files.update(now)
+        return code
+
+    routine = [["run", "--no-site"], ["site"], ["export", "-o", "paper"], ["init", "."], ["sync"]]
+    assert [status(*command) for command in routine] == [0] * 5
+    theirs = ["results/default/phrases.csv", "_site/index.html", "paper/methods.tex", "index.ipynb"]
+    for taken in map(Path, theirs):
+        assert status("export", "-o", taken.parent) == 0 and (taken.parent / "report.pdf").exists()
+        for command in [["score"], ["rate"], ["find"], ["mine"], ["learn", "--column", "rating"]]:
+            assert status(command[0], "ratings.csv", *command[1:], "-o", taken) == 1
+        assert status("check", "data/dataset.tsv", "--write", taken) == 1
+    assert [status("init", folder) for folder in ("results/default", "_site", "paper")] == [0] * 3
+    assert status("export", "-o", "site") == 1
+    (root / "results/default/summary.csv").unlink()  # so that the sweep publishes again
+    assert [status(*command) for command in routine] == [0] * 5
+
+
+def test_a_linked_notebook_stays_a_link_and_a_conflict_is_named(study, tmp_path):
+    script, twin = (study.root / f"notebooks/02_profiles.{suffix}" for suffix in ("py", "ipynb"))
+    script.symlink_to(shutil.move(script, tmp_path))
+    edit(twin, "From sentences to profiles", "My title")
+    pairing.sync(study.root)
+    assert script.is_symlink() and "My title" in (tmp_path / script.name).read_text()
+    append(study, "02_profiles", "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> theirs")
+    with pytest.raises(sl.SynergyError, match=r"02_profiles.py, line \d+: git has left a conflict"):
+        pairing.sync(study.root)
+
+
 def test_only_what_changed_is_redone_and_the_users_files_stay(study, tmp_path):
     (study.root / "results").mkdir()
     study.results.symlink_to(tmp_path)
     (study.root / "notebooks/helper.py").write_text("FACTOR = 1")
     append(study, "05_figures", "import helper\nstudy.save(extra=phrases[['opacity']] * helper.FACTOR)")
-    everything = rerun(study)
-    assert len(everything) == 6
+    for path in study.root.glob("notebooks/*.py"):  # play, which must not break a sweep
+        path.write_text(re.sub(r"(?m)^( *\w+ = ).*  # try another.*", r"\g<1>99", path.read_text()))
+    assert len(rerun(study)) == len(NOTEBOOKS)
     mine = [study.results / name for name in ("notes.txt", "scores/old/a", "a__b__c/01_scoring.ipynb.bak")]
     for path in mine:
         path.parent.mkdir(exist_ok=True)
@@ -233,19 +306,3 @@ def test_failures_spare_the_other_configs_and_the_last_good_results(study):
     [kept] = study.root.glob("results/default.earlier/*")
     assert str(kept) in output
     assert sl.Results(kept).summary.delta.tolist() == approx(good.tolist(), nan_ok=True)
-
-
-def test_bare_lists_of_phrases_in_three_groups_are_a_whole_study(study):
-    lists = {
-        "opaque / odd": ["hot potato", "cold turkey"],
-        "plain": ["bus stop", "hot potato"],
-        "free": ["red hat"],
-    }
-    for number, phrases in enumerate(lists.values()):
-        (study.root / f"{number}.txt").write_text("\n".join(phrases))
-    study.set(datasets={group: f"{number}.txt" for number, group in enumerate(lists)})
-    assert re.search("Warning: .*hot potato.*group", study.run("--no-site"))
-    results = sl.Results(study.results)
-    assert results.summary.query("metric == 'opacity'").versus.tolist() == ["plain", "free"]
-    assert results.topics.opacity[0] == results.topics.opacity[3] and results.trials.empty
-    assert set(executed(study)) == {"model__topics/06_topics", "model__topics/05_figures"}

@@ -24,7 +24,8 @@ STUDIES = {
 SIDES = {"higher": 1, "above 0": 1, "lower": -1, "below 0": -1, "different": 0, "different from 0": 0}
 
 
-PLACE = r"(?: in (?:(\d+) of (\d+)|(both|either)|(?:all|any of the) (\d+)) \w+)?(?: under ((?:[abc]\b(?:, | and )?)+))?"
+PLACE = r"(?: in (?:(\d+) of (\d+)|(both|either)|(?:all|any of the) (\d+)) \w+)?"
+PLACE += r"(?: under ((?:[abc]\b(?:, | and )?)+))?"
 
 
 def claimed(paragraph, rows):

@@ -60,19 +60,20 @@ end
 
 local function draw_figures(document)
   local folder = pandoc.path.split_extension(quarto.doc.input_file) .. "_files"
-  local extension, jobs = quarto.doc.is_format("latex") and "pdf" or "svg", {}
+  local extension, jobs, count = quarto.doc.is_format("latex") and "pdf" or "svg", {}, 0
   document = document:walk({
     Div = function(div)
       if not div.classes:includes("plot") then return nil end
-      local path = ("%s/figure-%d.%s"):format(folder, #jobs + 1, extension)
-      table.insert(jobs, pandoc.json.encode(path) .. ":" .. div.content[1].text:match(">(.*)<"))
+      count = count + 1
+      local path = ("%s/figure-%d.%s"):format(folder, count, extension)
+      jobs[path] = div.content[1].text
       local source = pandoc.path.make_relative(path, pandoc.path.directory(folder))
       return pandoc.Para(pandoc.Image({}, source))
     end,
   })
-  if #jobs > 0 then
+  if count > 0 then
     pandoc.system.make_directory(folder, true)
-    pandoc.pipe("synergy", { "site", "--step", "draw" }, "{" .. table.concat(jobs, ",") .. "}")
+    pandoc.pipe("synergy", { "site", "--step", "draw" }, pandoc.json.encode({ root, jobs }))
   end
   return document
 end
@@ -112,6 +113,7 @@ local on_paper = {
     return grid
   end,
   Div = function(div)
+    if div.classes:includes("downloads") then return {} end
     if div.classes:includes("caption") then return numbered(div, "Figure") end
     if div.classes:includes("synergy-table") then return numbered(div, "Table") end
     if not div.classes:includes("data-card") then return nil end

@@ -1,4 +1,4 @@
-"""The commands that work on a study folder. Each imports what it needs, as Quarto calls `site` twice a render."""
+"""The commands for a study folder. Each imports what it needs, as Quarto calls `site` twice a render."""
 
 import shlex
 import sys

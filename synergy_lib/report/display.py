@@ -195,7 +195,7 @@ def _width(cell: str) -> int:
 
 
 def latex(frame: pd.DataFrame) -> str:
-    """A table no wider than an article's text. Cells wrap, and surplus rows and columns go into further parts."""
+    """A table no wider than an article's text. Cells wrap, and surplus rows and columns make more parts."""
 
     def escape(cell: str) -> str:
         return re.sub(r"[^\s\d-]{14}", "\\g<0>\u200b", " ".join(cell.split())).translate(LATEX)
@@ -244,9 +244,10 @@ def table_markdown(frame: pd.DataFrame, name: str, latex: str, about: str = "") 
     links = link(html.escape(f"{name}.csv"), quote(csv_text(frame)), "CSV")
     links += link(html.escape(f"{name}.tex"), quote(latex), "LaTeX")
     return (
-        f'<style>{asset("table.css")}</style>\n\n<div class="synergy-table" data-name="{html.escape(name)}">\n\n{caption}\n\n'
+        f"<style>{asset('table.css')}</style>\n\n"
+        f'<div class="synergy-table" data-name="{html.escape(name)}">\n\n{caption}\n\n'
         f'<div class="scroll" tabindex="0">\n\n{rows}\n\n</div>\n'
-        f'<div class="content-visible" when-format="html"><div class="downloads">{links}</div></div>\n</div>'
+        f'<div class="downloads">{links}</div>\n</div>'
     )
 
 

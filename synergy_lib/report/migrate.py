@@ -44,7 +44,7 @@ def scores(stored: pd.DataFrame, folder: Path) -> pd.DataFrame:
 
 
 def table(results: Any, name: str) -> pd.DataFrame:
-    """A table of format 1's `Results` with today's columns. Its intervals are made again, and the old ones stay as `percentile_`."""
+    """A table of format 1 with today's columns and intervals. The old intervals stay as `percentile_`."""
     path = results.folder / f"tables/{name}.parquet"
     stored = pd.read_parquet(path) if path.exists() else pd.DataFrame()
     if name == "phrases":

@@ -1,28 +1,31 @@
-"""Quarto's inputs: the sweep's executed notebooks, and those of `site/` run on its results.
-
-Quarto starts a kernel for each page that it executes, which takes 5 s. Here the pages share a few.
-"""
+"""Quarto's inputs: the sweep's executed notebooks, and those of `site/` run on its results."""
 
 import json
 import os
+import re
+import sys
 import tempfile
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import plotly.io
 import yaml
 
 from ..errors import SynergyError
 from ..storage.files import file_digest, read_json
 from ..storage.publish import publish
 from ..sweep import pairing
-from ..sweep.kernels import Kernel, in_kernels
-from . import display, explorer
+from ..sweep.places import CHOSEN
+from . import display, explorer, held
 from .results import Results
+from .running import executed
 
 OVERVIEW = "index.ipynb"  # beside _quarto.yml, where Quarto looks for a site's first page
 ORDER = ["plots", "tables", "controls", "ratings", "models", "magnitudes", "replication", "provenance"]
+HIDDEN = {"parameters", "injected-parameters"}
+CITATION = re.compile(r"(?<![\w.])@\w")
 
 
 def prepare(root: Path, results: Results, always: bool = True) -> None:
@@ -36,74 +39,69 @@ def prepare(root: Path, results: Results, always: bool = True) -> None:
         return
     with tempfile.TemporaryDirectory() as scratch:
         stage = Path(scratch)
-        (stage / "pages").mkdir()
+        (stage / held.FOLDER).mkdir(parents=True)
         (stage / stamp_file).write_text(stamp)
-        (stage / "pages/plotly.min.js").write_bytes(
-            (files("plotly") / "package_data/plotly.min.js").read_bytes()
-        )
-        explorer.write_data(results, stage / "pages/phrases")
-        for script in root.glob("notebooks/0*.py"):
-            if path := results.notebook(script.stem):
-                _save_page(read_json(path), script, stage / "pages" / path.name, {"echo": True})
-        _run_pages(root, results, stage)
+        with ProcessPoolExecutor(2, initializer=_enter, initargs=(root, results.folder)) as workers:
+            jobs = [workers.submit(_run_page, stage, *page) for page in _pages(root, results)]
+            plotly = files("plotly") / "package_data/plotly.min.js"
+            (stage / "pages/plotly.min.js").write_bytes(plotly.read_bytes())
+            explorer.write_data(results, stage / "pages/phrases")
+            for script in root.glob("notebooks/0*.py"):
+                if path := results.notebook(script.stem):
+                    _save_page(stage, script.stem, read_json(path)["cells"], {"echo": True})
+            for job in jobs:
+                job.result()
         publish(stage, root, "pages", earlier=root / "_site.earlier")
 
 
-def _run_pages(root: Path, results: Results, stage: Path) -> None:
-    """Run each notebook of `site/`, and the gallery once for each model."""
+def _enter(root: Path, results: Path) -> None:
+    """Put a worker where a notebook of `site/` would be in JupyterLab."""
+    os.chdir(root / "site")
+    sys.path[:0] = [str(root / "site"), str(root / "notebooks")]
+    os.environ[CHOSEN], os.environ["MPLBACKEND"] = str(results), "module://matplotlib_inline.backend_inline"
+    plotly.io.renderers.default = "plotly_mimetype"
 
-    def run(
-        source: Path, name: str, parameters: dict[str, str], options: dict[str, Any], kernel: Kernel
-    ) -> None:
-        path = stage / (name if name == OVERVIEW else f"pages/{name}")
-        try:
-            kernel.execute(source.read_text(encoding="utf-8-sig"), path, parameters, echo=False)
-        except SynergyError as error:
-            raise SynergyError(f"{source.relative_to(root)} failed: {error}") from None
-        _save_page(read_json(path), source, path, {"echo": False} | options)
 
-    jobs = []
-    for source in sorted(root.glob("site/[!_]*.py")):
-        if source.stem != "gallery":
-            place = {"order": ORDER.index(source.stem)} if source.stem in ORDER else {}
-            jobs.append(partial(run, source, f"{source.stem}.ipynb", {}, place))
+def _pages(root: Path, results: Results) -> list[tuple[Path, str, dict[str, str], dict[str, Any]]]:
+    """Each page's script, name, parameters and options. The galleries, which take longest, come first."""
+    pages: list[tuple[Path, str, dict[str, str], dict[str, Any]]] = []
+    for script in sorted(root.glob("site/[!_]*.py"), key=lambda path: (path.stem != "gallery", path)):
+        if script.stem != "gallery":
+            place = {"order": ORDER.index(script.stem)} if script.stem in ORDER else {}
+            pages.append((script, script.stem, {}, place))
             continue
         for order, model in enumerate(results.models):
             options = {"title": display.text(model), "order": order, "toc": False, "page-layout": "full"}
-            jobs.append(partial(run, source, f"gallery-{model}.ipynb", {"model": model}, options))
-    env = {"SYNERGY_RESULTS": str(results.folder.absolute()), "PLOTLY_RENDERER": "plotly_mimetype"}
-    in_kernels(jobs, min(os.cpu_count() or 1, 2), root / "site", env)
+            pages.append((script, f"gallery-{model}", {"model": model}, options))
+    return pages
 
 
-def _with_pasted_images(source: str, script: Path) -> str:
-    """A script cannot hold a pasted image, so it is taken from the same cell of the script's twin."""
-    twin = script.with_suffix(".ipynb")
-    cells = read_json(twin)["cells"] if "attachment:" in source and twin.exists() else []
-    cells.sort(key=lambda cell: "".join(cell["source"]).strip() != source.strip())
-    for name, kinds in (pasted for cell in cells for pasted in cell.get("attachments", {}).items()):
-        kind, data = next(iter(kinds.items()))
-        source = source.replace(f"attachment:{name}", f"data:{kind};base64,{''.join(''.join(data).split())}")
-    return source
+def _run_page(
+    stage: Path, script: Path, name: str, parameters: dict[str, str], options: dict[str, Any]
+) -> None:
+    _save_page(stage, name, executed(script, parameters), {"echo": False} | options)
 
 
-def _save_page(executed: dict[str, Any], script: Path, path: Path, options: dict[str, Any]) -> None:
+def _save_page(stage: Path, name: str, cells: list[dict[str, Any]], options: dict[str, Any]) -> None:
     """Keep what a reader needs, under Quarto's `options`. A notebook that exits early makes no page."""
-    cells = []
-    for cell in executed["cells"]:
-        outputs = cell.get("outputs", [])
-        if any(output["output_type"] == "error" for output in outputs):
-            path.unlink(missing_ok=True)
-            return
-        if not {"parameters", "injected-parameters"} & set(cell["metadata"].get("tags", [])):
-            cell["metadata"].pop("papermill", None)
-            cell["metadata"].pop("execution", None)
-            outputs[:] = [_offline(output) for output in outputs if output.get("name") != "stderr"]
-            if cell["cell_type"] == "markdown":
-                cell["source"] = _with_pasted_images("".join(cell["source"]), script).splitlines(
-                    keepends=True
-                )
-            cells.append(cell)
-    write_notebook(path, options, cells)
+    if not cells or any(out["output_type"] == "error" for cell in cells for out in cell.get("outputs", [])):
+        return
+    cells = [cell for cell in cells if not HIDDEN.intersection(cell["metadata"].get("tags", []))]
+    shown = []
+    for cell in cells:
+        cell["metadata"].pop("papermill", None)
+        cell["metadata"].pop("execution", None)
+        if cell["cell_type"] == "code":
+            cell["outputs"] = [_offline(out) for out in cell["outputs"] if out.get("name") != "stderr"]
+            shown += [out["data"] for out in cell["outputs"] if "text/markdown" in out.get("data", {})]
+        cell["source"] = "".join(cell["source"]).splitlines(keepends=True)
+    texts = held.hold(["".join(data["text/markdown"]) for data in shown], stage)
+    for data, text in zip(shown, texts, strict=True):
+        data |= {"text/markdown": text.splitlines(keepends=True), "text/plain": []}
+    # Reading the bibliography takes a third of a plain page's time.
+    cites = any(map(CITATION.search, [*texts, *(line for cell in cells for line in cell["source"])]))
+    path = stage / (OVERVIEW if name == "index" else f"pages/{name}.ipynb")
+    write_notebook(path, options | {"format": {"html": {"citeproc": cites}}}, cells)
 
 
 def write_notebook(path: Path, options: dict[str, Any], cells: list[dict[str, Any]]) -> None:
@@ -120,7 +118,11 @@ def _offline(output: dict[str, Any]) -> dict[str, Any]:
 
     For a page with any HTML output, even a DataFrame, Quarto would load scripts from another server.
     """
+    if "text" in output:
+        output["text"] = "".join(output["text"]).splitlines(keepends=True)
     data = output.get("data", {})
+    if "text/plain" in data:
+        data["text/plain"] = "".join(data["text/plain"]).splitlines(keepends=True)
     markup = "".join(data.pop("text/html", ""))
     if display.PLOTLY in data:
         data.setdefault("text/markdown", display.plot_html(data[display.PLOTLY]))

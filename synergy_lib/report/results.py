@@ -1,6 +1,5 @@
 """A finished sweep, read back from its folder."""
 
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,20 +9,10 @@ import pandas as pd
 from ..contrasts import headline_of
 from ..errors import SynergyError
 from ..storage.files import read_json
-from ..storage.places import in_study, study_root
-from ..sweep.collect import FORMAT_VERSION, LATEST, rows_of
+from ..sweep.collect import FORMAT_VERSION, rows_of
 from ..sweep.params import Config
+from ..sweep.places import results_folder
 from . import migrate
-
-
-def _find(folder: str | Path | None) -> Path:
-    folder = folder or os.environ.get("SYNERGY_RESULTS")  # set for the pages of `synergy site RESULTS`
-    if not folder:
-        return latest(study_root()).folder
-    for place in (in_study(folder), in_study(Path("results", folder))):
-        if (place / "manifest.json").is_file():
-            return place.absolute()
-    raise SynergyError(f"{folder} holds no finished sweep. Run `synergy run` (or `make report`) first.")
 
 
 def _stored(name: str) -> Any:
@@ -41,7 +30,8 @@ def _stored(name: str) -> Any:
 class Results:
     """The tables of a results folder, of a sweep by its name or, by default, of the study's last sweep.
 
-    `configs` lists those that finished, in the order of the params, but any without sentences last. A table that the sweep lacks is empty.
+    `configs` lists those that finished, in the order of the params, but any without sentences last.
+    A table that the sweep lacks is empty.
     """
 
     phrases = _stored("phrases")
@@ -55,7 +45,7 @@ class Results:
     layers = _stored("layers")
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        self.folder = _find(folder)
+        self.folder = results_folder(folder)
         self.manifest = read_json(self.folder / "manifest.json")
         if self.manifest["format_version"] > FORMAT_VERSION:
             raise SynergyError(f"{self.folder} was written by a newer synergy_lib. Upgrade to read it.")
@@ -86,7 +76,7 @@ class Results:
 
     @cached_property
     def by_phrase(self) -> pd.DataFrame:
-        """A row per phrase: the first config, with what it lacks from the first that has opacity or estimates."""
+        """A row per phrase: the first config's, filled up from the first with opacity or estimates."""
         table = rows_of(self.phrases, self.configs[0]).set_index("expression")
         for config in filter(None, map(self.config_with, ["opacity", "p_idiom"])):
             lacking = table.columns[table.isna().all()]
@@ -133,10 +123,3 @@ class Results:
         from .catalogue import named
 
         return named(self, name, metric, **options)
-
-
-def latest(root: Path) -> Results:
-    """The results of the last sweep in the study folder `root`."""
-    if not (root / LATEST).is_file():
-        raise SynergyError("There are no results yet. Run `synergy run` (or `make report`) first.")
-    return Results(root / "results" / (root / LATEST).read_text(encoding="utf-8").strip())

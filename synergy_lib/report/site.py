@@ -15,11 +15,15 @@ from filelock import FileLock
 from ..errors import SynergyError
 from ..storage.places import study_around
 from ..storage.publish import ledger, publish
+from ..sweep.places import CHOSEN, results_folder
+from ..sweep.scaffold import init, require_current
+from . import held
 
 BUILD = ".quarto/site"  # which Quarto empties, so nothing of the user's must be there
 OTHER_FORMATS = "_site.build"
+WHOLE = "QUARTO_PROJECT_RENDER_ALL"  # set unless Quarto renders only some pages
 # A browser refuses modules to a page opened from a disk. We use nothing that Quarto's provide.
-MODULES = re.compile(rb'<script src="[./]*site_libs/[^"]*" type="module"></script>')
+MODULES = re.compile(r'<script src="[./]*site_libs/[^"]*" type="module"></script>')
 
 
 def missing_tools() -> str | None:
@@ -54,8 +58,6 @@ def quarto(*arguments: str, cwd: Path, **env: str) -> str:
 @contextmanager
 def project(folder: str | Path) -> Iterator[Path]:
     """The study around `folder`, for one render at a time. If there is none, a new one for the moment."""
-    from ..sweep.scaffold import init, require_current
-
     if root := study_around(Path(folder).absolute()):
         require_current(root)
         with FileLock(root / ".quarto/synergy.lock"):
@@ -68,12 +70,10 @@ def project(folder: str | Path) -> Iterator[Path]:
 
 def render(study: str | Path, results: str | Path | None = None) -> Path:
     """Build the site of a results folder, by default the study's last sweep. Returns the site's folder."""
-    from .results import Results, latest
-
     home = study_around(Path(study).absolute()) or Path(study).absolute()
-    folder = (Results(results) if results else latest(home)).folder
+    folder = results_folder(results, home)
     with project(home) as root:
-        quarto("render", cwd=root, SYNERGY_RESULTS=str(folder))
+        quarto("render", cwd=root, **{CHOSEN: str(folder)})
         if root != home:
             _publish(root / BUILD, home / "_site")
     return home / "_site"
@@ -81,18 +81,25 @@ def render(study: str | Path, results: str | Path | None = None) -> Path:
 
 def step(name: str) -> None:
     """What `_quarto.yml` has Quarto call before and after a render, and its filter for static figures."""
-    root, whole = Path.cwd(), "QUARTO_PROJECT_RENDER_ALL" in os.environ
-    rendered = set(map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines()))
     if name == "prepare":
         from .prepare import prepare
         from .results import Results
 
-        prepare(root, Results(), always=whole)
+        prepare(Path.cwd(), Results(), always=WHOLE in os.environ)
     elif name == "draw":
         from .static import draw_piped
 
         draw_piped()
-    elif whole and Path(BUILD, "index.html") in rendered:
+    else:
+        _finish(Path.cwd(), set(map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines())))
+
+
+def _finish(root: Path, rendered: set[Path]) -> None:
+    """Give the pages back their bulk, and publish a whole site or any files of other formats."""
+    for page in (path for path in rendered if path.suffix == ".html"):
+        markup = MODULES.sub("", page.read_text(encoding="utf-8"))
+        page.write_text(held.restore(markup, root), encoding="utf-8")
+    if WHOLE in os.environ and Path(BUILD, "index.html") in rendered:
         for page in {*Path(BUILD).glob("pages/*.html")} - rendered:  # a preview leaves another sweep's pages
             page.unlink()
         _publish(root / BUILD, root / "_site")
@@ -104,8 +111,6 @@ def step(name: str) -> None:
 
 
 def _publish(built: Path, site: Path) -> None:
-    for page in built.rglob("*.html"):
-        page.write_bytes(MODULES.sub(b"", page.read_bytes()))
     publish(built, site, "site", inherited=_unlisted(site))
 
 

@@ -1,6 +1,7 @@
 """Figures as PDF and SVG files, drawn by Kaleido in the Chrome or Chromium that is on the machine."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import kaleido
 from kaleido.errors import ChromeNotFoundError
 
 from ..errors import SynergyError
+from . import held
 
 MARGINS, SMALLEST = 150, 5  # pixels around a figure's rows, and of the smallest name
 
@@ -47,5 +49,7 @@ def draw(figures: dict[Path, dict[str, Any]], width: int, tallest: int = 960, sc
 
 
 def draw_piped() -> None:
-    """Draw for the site's Pandoc filter, which sends a JSON object of paths and figures."""
-    draw({Path(path): figure for path, figure in json.load(sys.stdin.buffer).items()}, width=720)
+    """Draw for the site's Pandoc filter, which sends the study folder and each path's `<script>` as JSON."""
+    root, scripts = json.load(sys.stdin.buffer)
+    texts = {Path(path): held.restore(script, Path(root)) for path, script in scripts.items()}
+    draw({path: json.loads(re.sub("</?script[^>]*>", "", text)) for path, text in texts.items()}, width=720)

@@ -90,7 +90,7 @@ def _size(rows: pd.DataFrame, name: str, sign: bool = True) -> str:
 
 def _contrasts(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     for (group, versus), part in rows.groupby(["group", "versus"], sort=False):
-        yield f"of *{text(group)}*, compared with *{text(versus)}*,", part
+        yield f"for *{text(group)}*, compared with *{text(versus)}*,", part
 
 
 def correction(summary: pd.DataFrame) -> str:
@@ -246,17 +246,16 @@ def reliability(table: pd.DataFrame) -> str:
 
 
 def agreement(table: pd.DataFrame, key: str) -> str:
-    """Whether a metric agrees with one column of ratings. Which way their scale runs is the user's to know."""
+    """Whether a metric agrees with one column of ratings, whichever way their scale runs."""
     rows, rating = estimates(rows_for(table, key), "rho", "ci"), f"*{text(table.rating.iloc[0])}*"
-    clear = rows[rows.side.abs() == 1]
+    clear, size = rows[rows.side.abs() == 1], _size(rows, "Spearman’s ρ")
     if clear.empty or clear.side.nunique() > 1:
-        return f"**{_claim(rows, f'the correlation of {term(key)} with {rating}', SIGNED)}**{_size(rows, 'Spearman’s ρ')}"
+        return f"**{_claim(rows, f'the correlation of {term(key)} with {rating}', SIGNED)}**{size}"
     strength = ("weakly", "moderately", "strongly")[np.digitize(clear.value.abs().min(), STRENGTHS)]
-    where = _where(rows.side.abs() == 1, rows)
     return (
-        f"**Yes: {term(key)} goes {strength} with {rating}{where}.**{_size(rows, 'Spearman’s ρ')} The higher a "
-        f"phrase’s {term(key)}, the {HIGHER[clear.side.iloc[0]]} people rate it. The sign says only which way "
-        "their scale runs."
+        f"**Yes: {term(key)} goes {strength} with {rating}{_where(rows.side.abs() == 1, rows)}.**{size} "
+        f"The higher a phrase’s {term(key)}, the {HIGHER[clear.side.iloc[0]]} people rate it. "
+        "The sign says only which way their scale runs."
     )
 
 

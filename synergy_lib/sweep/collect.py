@@ -22,7 +22,6 @@ from .params import Config, Params
 from .stamps import packages
 
 FORMAT_VERSION = 3
-LATEST = "results/latest.txt"
 TABLES = (
     "phrases",
     "summary",
@@ -203,7 +202,7 @@ def collect(folder: Path, params: Params, configs: list[Config], facts: dict[str
         "models": {model: read_json(folder / path) for model, path in described.items()},
         "packages": packages(),
         "configs": [config._asdict() for config in configs],
-        "readouts": {m: read_json(folder / at / "topics.json")["readouts"] for m, at in alone.items()},
+        "readouts": {m: read_json(folder / at / "readouts.json") for m, at in alone.items()},
         "skipped": skipped if params.controls else {"controls": "The params say `controls: false`."},
     }
     write_json(folder / "manifest.json", manifest | facts | inputs)

@@ -1,22 +1,24 @@
-"""Results folders from before there were ledgers."""
+"""Results folders of earlier formats, which are kept whole when a sweep replaces them."""
 
 from pathlib import Path
 
 from ..storage.files import read_json
 from ..storage.publish import ledger
-from .collect import TABLES
+from .collect import FORMAT_VERSION, TABLES
 from .params import Params
 from .plan import INPUTS, NOTEBOOKS
 
 
 def written_by(folder: Path) -> list[str]:
-    """The files that a sweep wrote into a folder that has a manifest of ours, but no ledger."""
+    """The files that an earlier version's sweep wrote into a folder. Format 1 had no ledger."""
     try:
-        manifest = {} if ledger(folder, "results") else read_json(folder / "manifest.json")
-        params = Params(**manifest["params"])
+        manifest = read_json(folder / "manifest.json")
+        params, version = Params(**manifest["params"]), manifest["format_version"]
     except (OSError, ValueError, KeyError, TypeError):
         return []
-    tables = TABLES[:5] if manifest["format_version"] == 1 else TABLES
+    if listed := ledger(folder, "results"):
+        return list(listed) if version < FORMAT_VERSION else []
+    tables = TABLES[:5] if version == 1 else TABLES
     names = ["manifest.json", "stamps.json", "inputs/params.json", *INPUTS]
     names += [f"tables/{name}.parquet" for name in tables]
     names += [f"{name}.csv" for name in tables if name != "ratings" or params.ratings]

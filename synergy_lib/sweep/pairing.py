@@ -1,5 +1,7 @@
 """Keep each notebook's `.py` and `.ipynb` in agreement, by content. Timestamps mislead after a pull."""
 
+import base64
+import mimetypes
 import re
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 from yaml import YAMLError
 
 from ..errors import SynergyError
-from ..storage.files import digest, file_digest, open_text, read_json, write_json, write_text
+from ..storage.files import atomic, digest, file_digest, open_text, read_json, write_json, write_text
 
 CONFLICT = re.compile("^(<{7}|>{7}) ", re.MULTILINE)
 AGREED = ".synergy-pairs.json"  # for each pair: its two files and its cells when they last agreed
@@ -34,6 +36,21 @@ def _read(path: Path) -> Any:
         raise SynergyError(f"{path} is not a readable notebook: {str(error)[:200]}") from None
 
 
+def _save_pasted(text: Any, notebook: Any, folder: Path) -> bool:
+    """A script cannot hold a pasted image. Save each as a file, and point the cells of `text` at it."""
+    before = cells_digest(text)
+    for cell in text.cells:  # Two cells may each have an image.png, so a cell's own comes first.
+        for twin in sorted(notebook.cells, key=lambda twin: twin.source != cell.source):
+            for name, kinds in twin.get("attachments", {}).items():
+                if f"attachment:{name}" in cell.source:
+                    kind, data = next(iter(kinds.items()))
+                    file = f"pasted/{digest(data)[:12]}{mimetypes.guess_extension(kind)}"
+                    with atomic(folder / file) as scratch:
+                        scratch.write_bytes(base64.b64decode(data))
+                    cell.source = cell.source.replace(f"attachment:{name}", file)
+    return cells_digest(text) != before
+
+
 def _reconcile(script: Path, twin: Path, agreed: str | None) -> str:
     """Carry the changes of one side to the other, and return the digest of the cells."""
     import jupytext
@@ -41,7 +58,7 @@ def _reconcile(script: Path, twin: Path, agreed: str | None) -> str:
 
     text = _read(script)
     notebook = _read(twin) if twin.exists() else None
-    script, twin = script.resolve(), twin.resolve()  # a link stays a link
+    folder, script, twin = script.parent, script.resolve(), twin.resolve()  # a link stays a link
     if notebook is None:
         write_text(twin, jupytext.writes(text, "ipynb"))
     elif cells_digest(notebook) == cells_digest(text):
@@ -56,6 +73,9 @@ def _reconcile(script: Path, twin: Path, agreed: str | None) -> str:
             f"Both {script} and {twin.name} have changed. Bring your changes into the .py file, move "
             "the .ipynb away, and run this again."
         )
+    if notebook is not None and _save_pasted(text, notebook, folder):
+        write_text(twin, jupytext.writes(combine_inputs_with_outputs(text, notebook), "ipynb"))
+        write_text(script, jupytext.writes(text, "py:percent"))
     script.touch()  # JupyterLab refuses an .ipynb that is newer than its script
     return cells_digest(text)
 

@@ -19,7 +19,7 @@ NOTEBOOKS = {  # and what each saves, in its config's folder
     "03_entropies": ["phrases.parquet", "reliability.parquet"],
     "04_confound": ["confound.parquet"],
     "05_figures": ["summary.parquet"],
-    "06_topics": ["topics.parquet", "topics.json"],
+    "06_topics": ["topics.parquet", "topics.json", "readouts.json"],
     "07_readouts": ["layers.parquet"],
 }
 

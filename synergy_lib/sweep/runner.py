@@ -17,9 +17,10 @@ from ..storage import publish
 from ..storage.files import digest, read_json, write_json, write_text
 from ..storage.progress import TO_STDERR, bar
 from . import inputs, pairing, scaffold
-from .collect import COLLECTED, LATEST, collect
+from .collect import COLLECTED, collect
 from .earlier import written_by
 from .params import Config, find_params, read_params
+from .places import LATEST
 from .plan import INPUTS, NOTEBOOKS, Step, input_keys, plan
 from .stamps import STAMPS, Stamps
 from .study import SCHEDULER
@@ -32,7 +33,7 @@ DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 def run(params: str | Path = "params/default.yml", scheduler: str | None = None) -> Path:
-    """Bring the results of a params file up to date, and return their folder. Its manifest lists any failure."""
+    """Bring the results of a params file up to date, and return their folder. Its manifest lists failures."""
     root, path = find_params(params)
     scaffold.require_current(root)
     pairing.sync(root)

@@ -116,9 +116,9 @@ class Study:
         self._save_model(f"scores/{self.model.name}", scored)
         return scored
 
-    def _save_model(self, path: str, table: pd.DataFrame, **more: object) -> None:
+    def _save_model(self, path: str, table: pd.DataFrame) -> None:
         assert self.folder
-        write_json(self.folder / f"{path}.json", self.scorer.describe() | {"id": self.model.id} | more)
+        write_json(self.folder / f"{path}.json", self.scorer.describe() | {"id": self.model.id})
         write_parquet(self.folder / f"{path}.parquet", table)
 
     def contexts(self) -> pd.DataFrame:
@@ -176,10 +176,10 @@ class Study:
         return join_phrases(self.expressions, *tables)
 
     def pick(self, wanted: str, known: Iterable[str]) -> str:
-        """The one of `known` that a reader asks to see. In a sweep, which play must not break, else the first."""
+        """What a reader asks for. Play must not break a sweep, which falls back on the first."""
         choices = {choice.casefold(): choice for choice in dict.fromkeys(known)}
         if str(wanted).casefold() not in choices and not self.folder:
-            raise SynergyError(f"This study has no {wanted!r}. It has: {', '.join(choices.values())}.")
+            raise SynergyError(f"There is no {wanted!r} here. Choose from: {', '.join(choices.values())}.")
         return choices.get(str(wanted).casefold()) or next(iter(choices.values()))
 
     def save(self, **tables: pd.DataFrame) -> None:
@@ -189,7 +189,8 @@ class Study:
         for name, table in tables.items():
             if name == "topics":
                 used = [each.facts.model_dump(exclude={"seen", "probe"}) for each in self.setup.readouts]
-                self._save_model(f"{self.model.name}__topics/topics", table, readouts=used)
+                write_json(self.folder / f"{self.model.name}__topics/readouts.json", used)
+                self._save_model(f"{self.model.name}__topics/topics", table)
             elif name == "layers":
                 write_parquet(self.folder / f"{self.model.name}__topics/layers.parquet", table)
             else:
