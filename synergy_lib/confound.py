@@ -92,7 +92,8 @@ def confound(phrases: pd.DataFrame, covariates: Sequence[str] = ()) -> pd.DataFr
     by_group = phrases.groupby("group")
     means = {f"{short}_{g}": by_group[key].mean()[g] for short, key in _MEANS.items() for g in names}
     rows = []
-    for first, other in pairs or [(names[0], None)]:
+    alone: list[tuple] = [(names[0], None)]
+    for first, other in pairs or alone:
         both = phrases[phrases.group.isin([first, other])].dropna(subset=["h_s_log_idiom", *covariates])
         s, h = ([means.get(f"{short}_{g}", np.nan) for g in (first, other)] for short in "sh")
         fit = (
@@ -101,7 +102,7 @@ def confound(phrases: pd.DataFrame, covariates: Sequence[str] = ()) -> pd.DataFr
         level = 1 - ALPHA / max(len(pairs), 1)
         contrast = {"group": first, "versus": other, "n": len(both), "level": level}
         each = phrases.groupby(["group", "phrase"], as_index=False).ratio_u_idiom.mean()  # over any models
-        ratios = (each.loc[each.group == name, ["ratio_u_idiom"]] for name in (first, other))
-        contrast["ratio_differs"] = gap(*ratios, max(len(pairs), 1)).significant.item()
+        a, b = (each.loc[each.group == name, ["ratio_u_idiom"]] for name in (first, other))
+        contrast["ratio_differs"] = gap(a, b, max(len(pairs), 1)).significant.item()
         rows.append(contrast | means | decomposition(*s, *h) | fit)
     return pd.DataFrame(rows)

@@ -164,6 +164,7 @@ def test_a_tab_separated_word_keeps_its_quotation_marks(run, surprisal, words):
             "--position rows",
             ["A b.", "c d.", "E f."],
         ),
+        ("item,type,words\n1,a,She left.\n1,b,He sat.", "--item item type", [["She left."], ["He sat."]]),
         ("item,word\n1,She\n1,NA\n1,left.", "--na missing", ["She left."]),
         ("item,word\n1,She\n1,NA\n1,left.", "--na word", ["She NA left."]),
         ("item,context,word\n1,She had,tea.\n2,He had,beans.", "--word word", ["tea.", "beans."]),

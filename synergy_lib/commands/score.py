@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 
@@ -67,7 +67,7 @@ def score(
         raise SynergyError(f"{items} has nothing but brackets.")
     own = scored.groupby("text").word.agg(list if by_word else " ".join).tolist()
 
-    options = {"revision": revision, "device": device, "dtype": dtype, "scheduler": scheduler}
+    options: dict[str, Any] = {"revision": revision, "device": device, "dtype": dtype, "scheduler": scheduler}
     measured = Scorer(model, bos=bos, keep_quotes=keep_quotes, **options).words(own, bits, correction, window)
     added = measured.drop(columns="sentence").set_axis(scored.index).join(words.filter(["slot"]))
     given = table.given

@@ -91,7 +91,9 @@ def _spells(words: Sequence[str], sentence: str) -> bool:
 def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
     """Other columns that look as much like text, beside one that could hold labels or last words alone."""
     own = worded[column]
-    if ends(own).any() and not (by_word and ends(own).all()):
+    if by_word and ends(own).all():
+        return [name for name in worded.columns.drop(column) if worded[name].str.contains(" ").any()]
+    if ends(own).any():
         return []
 
     def is_rival(name: str) -> bool:

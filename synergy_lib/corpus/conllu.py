@@ -92,7 +92,7 @@ def read(file: Iterable[str], name: str) -> Iterator[tuple[int, str, Any]]:
         if columns := re.match(r"# ?global\.columns ?=(.*)", lines[0]):
             fields = columns[1].lower().split()
         try:
-            tree = conllu.parse_token_and_metadata("".join(lines), fields) if is_sentence else []
+            tree: Any = conllu.parse_token_and_metadata("".join(lines), fields) if is_sentence else []
             text = tree and (tree.metadata.get("text") or _spelt(tree))
         except (ParseException, KeyError, TypeError) as error:
             raise SynergyError(

@@ -64,13 +64,14 @@ def _position(others: pd.DataFrame, keys: list[str]) -> list[str]:
 
 
 def _shapes(words: pd.Series, texts: pd.Series) -> pd.DataFrame:
-    """For each row: whether its text has several rows, a sentence's end, and a capital first."""
-    is_end = ends(words)
+    """For each row: whether its text is more than a piece, has a sentence's end, and has a capital first."""
+    is_end, is_start = ends(words), opens(words)
+    is_sentence = is_end & is_start & words.str.contains(" ")
     return pd.DataFrame(
         {
-            "long": words.groupby(texts).transform("size") > 1,
+            "long": (words.groupby(texts).transform("size") > 1) | is_sentence,
             "ended": is_end.groupby(texts).transform("any") | ~is_end.any(),
-            "opened": opens(words).groupby(texts).transform("first"),
+            "opened": is_start.groupby(texts).transform("first"),
         }
     )
 

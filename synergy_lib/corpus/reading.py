@@ -21,6 +21,7 @@ from .items import Items, read_items
 LABELS = {"phrase": ("phrase", "idiom"), "usage": ("usage", "label", "sense")}
 # MAGPIE's other labels (f, o, ?) are neither sense.
 SENSES = {"idiomatic": "figurative", "i": "figurative", "l": "literal"}
+MAGPIE = (".jsonl", ".json")
 NOT_CORPUS = re.compile(r"(^|/)(\.|__MACOSX|README|LICEN[CS]E)|\.log$", re.IGNORECASE)
 SAMPLE = 200_000  # Characters from which a file's layout is told.
 
@@ -123,7 +124,7 @@ def _table(source: Source, name: str, layout: Layout) -> Iterator[Sentence]:
                 yield each._replace(line=rows[bisect_right(ends, each.start)])
         return
     column = _sentence_column(source, layout) or text_column(read_texts(source, layout), layout)[0]
-    for row in tables.records(source, {"sentence": [column]} | LABELS, optional=LABELS):
+    for row in tables.records(source, {"sentence": [column], **LABELS}, optional=LABELS):
         yield Sentence(row["sentence"], name, row["row"], 0, tidy(row["phrase"]), sense(tidy(row["usage"])))
 
 
@@ -167,7 +168,7 @@ def as_written(source: Source, name: str, layout: Layout) -> Iterator[Sentence]:
     with open_text(path) as file:
         [sample] = without_nul([file.read(SAMPLE)])
         file.seek(0)
-        if tables.suffix(path) in (".jsonl", ".json"):
+        if tables.suffix(path) in MAGPIE:
             yield from _magpie(file, name)
         elif tables.suffix(path) in conllu.SUFFIXES or conllu.SIGN.search(sample):
             for line, sentence, tree in conllu.read(file, name):
@@ -180,6 +181,7 @@ def sentences(path: Path, name: str = "", layout: Layout | None = None) -> Itera
     """The same as a reader would want them: on one line, and without a tokeniser's spaces."""
     written = as_written(path, name or path.name, layout or Layout())
     first = list(islice(written, 2_000))
-    hyphens = text.splits_hyphens("\n".join(sentence.text for sentence in first))
+    is_magpie = tables.suffix(path) in MAGPIE  # which splits every hyphen
+    hyphens = is_magpie or text.splits_hyphens("\n".join(sentence.text for sentence in first))
     for sentence in chain(first, written):
         yield sentence._replace(text=text.cleaned(sentence.text, hyphens))
