@@ -145,6 +145,15 @@ def test_without_labels_the_judge_chooses_the_uses_and_the_dataset_names_it(run)
     assert targets(rows) == {"The boy [spilled the beans] in the kitchen."}
 
 
+def test_mining_asks_the_shipped_judge(run, monkeypatch):
+    monkeypatch.undo()
+    uses = "Tax reform is a hot potato. She buttered a hot potato."
+    others = "He dropped a hot pan on the floor. We ate a cold potato at noon."
+    rows = run(f"{uses} {others}", phrases="hot potato")[0]
+    assert targets(rows) == {"Tax reform is a [hot potato]."}
+    assert rows.judge_model.iloc[0] == "FacebookAI/roberta-base"
+
+
 def test_labels_or_any_sense_leave_the_judge_out(run):
     labelled = run(f"phrase,usage,sentence\nspill the beans,figurative,{LITERAL}", "c.csv", "spill the beans")
     for rows, report, _ in (labelled, run(LITERAL, phrases="spill the beans", sense="any")):

@@ -245,7 +245,7 @@ IDIOMS = ["hot potato", "red tape", "white elephant", "black sheep", "silver bul
 PLAIN = ["orange juice", "bus driver", "kitchen table", "apple tree", "railway station", "wool sweater"]
 
 
-def test_the_english_frames_give_their_known_values_under_a_real_model():
+def test_the_english_frames_give_their_known_values_under_a_real_model(monkeypatch):
     """The numbers are those of commit 31c4016. A change to any frame moves them, and users' results too."""
     real = {"model": sl.Scorer("HuggingFaceTB/SmolLM2-135M"), "reference": read_frames().reference[::5]}
     table = sl.topics([*IDIOMS, *PLAIN, "spill the beans"], **real).set_index("phrase")
@@ -253,6 +253,8 @@ def test_the_english_frames_give_their_known_values_under_a_real_model():
     known = table.loc[["hot potato", "orange juice", "spill the beans"]]
     assert known.opacity.tolist() == pytest.approx([1.8035, 0.2849, 1.3240], abs=2e-3)
     assert known.phrase_surprisal.tolist() == pytest.approx([14.471, 14.674, 15.214], abs=1e-2)
+    monkeypatch.undo()  # the shipped judge
     sentences = ["Tax reform is a hot potato.", "She buttered a hot potato."]
     uses = sl.uses(pd.DataFrame({"phrase": "hot potato", "sentence": sentences}), **real)
     assert uses.figurative.tolist() == pytest.approx([2.035, -1.174], abs=1e-2)
+    assert uses.p_figurative[0] > 0.5 > uses.p_figurative[1]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from os.path import commonprefix
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +23,7 @@ from . import filling
 from .lists import with_parts
 from .reading import CONDITIONS, POOLS, Member, Problem, is_list, read_group, read_rows
 
-Named = Mapping[str, Column] | None  # What the user calls phrase, condition or sentence.
+Named = Mapping[Any, Column] | None  # What the user calls phrase, condition or sentence.
 ROWS_SHOWN = 20
 
 

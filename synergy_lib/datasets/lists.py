@@ -16,20 +16,20 @@ from ..storage.tables import Column, Columns, Table
 
 Listed: TypeAlias = str | Path | pd.DataFrame | Iterable[str]
 PHRASE = ("phrase", "idiom", "expression", "compound", "")
-PARTS = {"first": ["first"], "second": ["second"], "type": ["type"]}
+OPTIONAL = {"first": ["first"], "second": ["second"], "type": ["type"]}
 LONGEST = 100  # characters in a phrase that is measured
 
 
 def read_list(source: Listed, named: Mapping[str, Column | None], required: Columns | None = None) -> Table:
     """The table with a column "phrase" and those `required`. `named` has the user's names for any."""
-    columns = {"phrase": PHRASE, **(required or {}), **PARTS}
+    columns = {"phrase": PHRASE, **(required or {}), **OPTIONAL}
     columns |= {key: [name] for key, name in named.items() if name is not None}
-    optional = [key for key in PARTS if named.get(key) is None]
-    if not (isinstance(source, pd.DataFrame) or tables.is_file(source)):
-        listed = [source] if isinstance(source, str) else source
-        source = (
-            listed if isinstance(listed, pd.Series) else pd.Series(list(listed), dtype=object)
-        ).to_frame("phrase")
+    optional = [key for key in OPTIONAL if named.get(key) is None]
+    if isinstance(source, str) and not tables.is_file(source):
+        source = [source]
+    if not isinstance(source, str | Path | pd.DataFrame):
+        cells = source if isinstance(source, pd.Series) else pd.Series(list(source), dtype=object)
+        source = cells.to_frame("phrase")
     try:
         return (tables.read_table if required else tables.read_list)(source, columns, optional)
     except tables.MissingColumn as error:

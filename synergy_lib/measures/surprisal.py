@@ -44,5 +44,5 @@ class Surprisal(Measure):
             whole = nats[phrase.scored]
             yield {
                 "phrase_surprisal": whole,
-                "association": sum(map(nats.get, two)) - whole if all(two) else None,
+                "association": sum(nats[half] for half in two) - whole if all(two) else None,
             }
