@@ -29,6 +29,7 @@ WINDOW, MARGIN = 100, 15  # words that are judged at once, and those read on eit
 AT_ONCE = 256  # sentences, which are also saved together
 EXTENT = 0.3  # the probability from which a word belongs to a hit
 RARITY = 0.6  # in log-odds: running text has fewer idioms than the sentences that are learnt from
+ABROAD = 1.2  # in log-odds: how much lower idioms come out in a language that was not learnt from
 
 
 class Words(NamedTuple):
@@ -91,6 +92,7 @@ class Judge:
                 f"{MULTILINGUAL_ENCODER}, or fit one to marked sentences with `synergy learn`."
             )
         self.readout = readouts[0]
+        self.is_abroad = pack(language).code != self.readout.facts.language
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
@@ -130,4 +132,5 @@ class Judge:
 
     def hits(self, sentences: Sequence[str]) -> list[list[Hit]]:
         """The idioms in each sentence."""
-        return [list(hits_in(words, odds)) for words, odds in self._odds(sentences)]
+        shift = [ABROAD * self.is_abroad, 0]
+        return [list(hits_in(words, odds.reshape(-1, 2) + shift)) for words, odds in self._odds(sentences)]
