@@ -35,6 +35,10 @@ STEPS = {
     "cached `sl.analyze`": [sys.executable, "-c", ANALYZE],
     "bootstrap of all metrics": [sys.executable, "-c", BOOTSTRAP],
     "render": ["synergy", "site"],
+    "`synergy export`": ["synergy", "export", "-o", "paper"],
+    "`synergy score`": ["synergy", "score", "sentences.txt", "--model", "tiny", "-o", "words.csv"],
+    "`synergy learn`": ["synergy", "learn", "rated.csv", "--model", "tiny", "--column", "rating", "-o", "own"],
+    "`synergy rate`": ["synergy", "rate", "rated.csv", "--model", "tiny", "--readout", "own", "-o", "out.csv"],
 }
 
 
@@ -81,7 +85,11 @@ def measure(command: list[str], folder: Path) -> str:
 def study(folder: Path, times: int) -> dict[str, str]:
     init(folder)
     os.environ["SYNERGY_CACHE"] = str(folder / "cache")
-    save_model(folder / "tiny", [s for path in folder.glob("data/*.tsv") for s in multiply(path, times)])
+    sentences = [sentence for path in folder.glob("data/*.tsv") for sentence in multiply(path, times)]
+    save_model(folder / "tiny", sentences)
+    (folder / "sentences.txt").write_text("\n".join(sentences))
+    rated = pd.concat(pd.read_csv(path, sep="\t") for path in folder.glob("data/*.tsv"))[["phrase"]]
+    rated.assign(rating=rated.phrase.str.len()).drop_duplicates().to_csv(folder / "rated.csv", index=False)
     path = folder / "params/default.yml"
     one_config = {"models": ["tiny"], "modes": ["medial"], "reductions": ["geo"]}
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | one_config))

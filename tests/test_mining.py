@@ -145,11 +145,11 @@ def test_without_labels_the_judge_chooses_the_uses_and_the_dataset_names_it(run)
     assert targets(rows) == {"The boy [spilled the beans] in the kitchen."}
 
 
-def test_mining_asks_the_shipped_judge(run, monkeypatch):
+def test_mining_asks_the_shipped_judge(run, masked, monkeypatch):
     monkeypatch.undo()
+    masked("pan cold")
     uses = "Tax reform is a hot potato. She buttered a hot potato."
-    others = "He dropped a hot pan on the floor. We ate a cold potato at noon."
-    rows = run(f"{uses} {others}", phrases="hot potato")[0]
+    rows = run(uses, phrases="hot potato", masked_model="stand-in")[0]
     assert targets(rows) == {"Tax reform is a [hot potato]."}
     assert rows.judge_model.iloc[0] == "FacebookAI/roberta-base"
 

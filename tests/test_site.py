@@ -21,7 +21,7 @@ from synergy_lib.report import site
 from synergy_lib.sweep.params import Params
 
 HOSTILE = "=<script>alert(1)</script> $a$ | _b_ `c` {{< meta title >}} <b>%{x} @key"
-PHRASE = f"{HOSTILE} spill the beans"
+PHRASE = f"spill {HOSTILE[1:]} the beans"
 THIRD = "R&D <i>$x$"
 PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"><rect width="40" height="20"/></svg>'
@@ -160,7 +160,7 @@ def test_every_link_leads_somewhere_from_a_disk_and_a_users_text_stays_text(page
     assert {"06_topics", "controls", "ratings", "models", "gallery-twin", "mine"} <= set(texts)
     assert not {"replication", "old"} & set(texts)
     assert "printed 1" in texts["magnitudes"] and "last value" in texts["magnitudes"]
-    assert '"spill the beans" is a' in texts["06_topics"].replace(HOSTILE + " ", "")
+    assert 'beans" is a' in texts["06_topics"] and "beans:\nthe" in texts["06_topics"]  # the prompts
     assert PHRASE in texts["02_profiles"] and "<script>alert(1)</script> $a$" in texts["provenance"]
     assert THIRD in texts["index"] and "Bonferroni" in texts["index"]
 

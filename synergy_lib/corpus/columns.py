@@ -107,13 +107,16 @@ def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
     return [name for name in worded.columns.drop(column) if is_rival(name)]
 
 
-def _spellers(worded: pd.DataFrame, column: str) -> list[str]:
-    """The columns whose cells are the pieces of the sentences beside them."""
+def _spellers(worded: pd.DataFrame, column: str) -> dict[str, bool]:
+    """The columns whose cells are the pieces of some sentences beside them, and whether of all."""
     if worded[column].is_unique:
-        return []
-    pieces = {name: worded[name].groupby(worded[column]).unique() for name in worded.columns.drop(column)}
-    cut = {name: own for name, own in pieces.items() if own.str.len().max() > 1}
-    return [name for name, own in cut.items() if all(map(_spells, own, own.index))]
+        return {}
+    spellers = {}
+    for name in worded.columns.drop(column):
+        pieces = worded[name].groupby(worded[column]).unique()
+        if any(_spells(own, sentence) for sentence, own in pieces.items() if len(own) > 1):
+            spellers[name] = all(map(_spells, pieces, pieces.index))
+    return spellers
 
 
 def _may_be_regions(text: pd.DataFrame, column: str, layout: Layout) -> bool:
@@ -147,10 +150,10 @@ def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
     if len(spaced) > 1:
         raise Ambiguous(f"{table.name} has two columns of text.", _readings(spaced, "sentence"))
     if spaced and (pieces := _spellers(worded, spaced[0])):
-        if named := [name for name in words + sentences if name in pieces]:
+        if named := [name for name in words + sentences if pieces.get(name)]:
             return named[0], True
-        readings = _readings(pieces, "word") | _readings(spaced, "sentence")
-        raise Ambiguous(f"{table.name}: {pieces[0]!r} spells out {spaced[0]!r}.", readings)
+        readings = _readings(list(pieces), "word") | _readings(spaced, "sentence")
+        raise Ambiguous(f"{table.name}: another column spells out {spaced[0]!r}.", readings)
     if words and spaced:
         if text.groupby(spaced[0])[words[0]].nunique().max() > 1:
             readings = _readings(spaced, "sentence", "word") | _readings(words[:1], "word")

@@ -1,4 +1,4 @@
-"""A page's bulk (figures' data, downloads and styles) is held back from Quarto, which would read it slowly."""
+"""A page's bulk (figures' data, downloads and styles) is held back from Quarto, which reads it slowly."""
 
 import json
 import re
