@@ -26,8 +26,12 @@ conda:
 	  echo "This needs micromamba, mamba or conda, and none is on your PATH. To get micromamba, see"; \
 	  echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"; exit 1; }
 
+# spaCy's English parser is not on PyPI, and conda-forge's would bring an older Python: only its files are kept.
 .conda/.ready: environment.yml pyproject.toml | conda
 	rm -rf .conda
 	"$(CONDA)" env create --yes --quiet -p "$(CURDIR)/.conda" -f environment.yml
-	$(RUN) python -m pip install --quiet --no-deps --no-build-isolation --no-index --editable .
+	$(RUN) python -m pip install --quiet --group dev --editable ".[dask,lab]"
+	"$(CONDA)" create --yes --quiet -p "$(CURDIR)/.conda/parser" -c conda-forge spacy-model-en_core_web_sm=3.8
+	cp -R .conda/parser/lib/python3.??/site-packages/en_core_web_sm* .conda/lib/python3.??/site-packages
+	rm -rf .conda/parser
 	touch $@
