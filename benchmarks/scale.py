@@ -37,8 +37,28 @@ STEPS = {
     "render": ["synergy", "site"],
     "`synergy export`": ["synergy", "export", "-o", "paper"],
     "`synergy score`": ["synergy", "score", "sentences.txt", "--model", "tiny", "-o", "words.csv"],
-    "`synergy learn`": ["synergy", "learn", "rated.csv", "--model", "tiny", "--column", "rating", "-o", "own"],
-    "`synergy rate`": ["synergy", "rate", "rated.csv", "--model", "tiny", "--readout", "own", "-o", "out.csv"],
+    "`synergy learn`": [
+        "synergy",
+        "learn",
+        "rated.csv",
+        "--model",
+        "tiny",
+        "--column",
+        "rating",
+        "-o",
+        "own",
+    ],
+    "`synergy rate`": [
+        "synergy",
+        "rate",
+        "rated.csv",
+        "--model",
+        "tiny",
+        "--readout",
+        "own",
+        "-o",
+        "out.csv",
+    ],
 }
 
 

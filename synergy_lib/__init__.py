@@ -1,34 +1,33 @@
 """Measure how much better a phrase fits its contexts than either of its words explains."""
 
-from importlib import import_module
-from typing import Any
+# Lazy, so that `synergy --help` waits for neither pandas nor torch.
+lazy from .commands.ask import ask
+lazy from .commands.explore import explore
+lazy from .commands.find import find
+lazy from .commands.learn import learn
+lazy from .commands.rate import rate, topics
+lazy from .commands.uses import uses
+lazy from .datasets.dataset import read_dataset, stimuli
+lazy from .errors import LeftOutWarning, SynergyError
+lazy from .report.results import Results
+lazy from .scoring import Scorer
+lazy from .sweep.analysis import analyze
+lazy from .sweep.study import Study
 
-# Imported on first use, so that `synergy --help` waits for neither pandas nor torch.
-_HOMES = {
-    "LeftOutWarning": "errors",
-    "Results": "report.results",
-    "Scorer": "scoring",
-    "Study": "sweep.study",
-    "SynergyError": "errors",
-    "analyze": "sweep.analysis",
-    "ask": "commands.ask",
-    "explore": "commands.explore",
-    "find": "commands.find",
-    "learn": "commands.learn",
-    "rate": "commands.rate",
-    "read_dataset": "datasets.dataset",
-    "stimuli": "datasets.dataset",
-    "topics": "commands.rate",
-    "uses": "commands.uses",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "LeftOutWarning",
+    "Results",
+    "Scorer",
+    "Study",
+    "SynergyError",
+    "analyze",
+    "ask",
+    "explore",
+    "find",
+    "learn",
+    "rate",
+    "read_dataset",
+    "stimuli",
+    "topics",
+    "uses",
+]

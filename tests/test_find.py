@@ -68,7 +68,7 @@ def test_a_sentences_hits_do_not_depend_on_its_batch(readout):
 
 
 def test_a_row_per_word_comes_back_with_its_hit(readout):
-    words = "the Q 1 of. The and the Z 2 on.".split()
+    words = ["the", "Q", "1", "of.", "The", "and", "the", "Z", "2", "on."]
     table = pd.DataFrame({"item": [1] * 4 + [2] * 6, "zone": [*range(4), *range(6)], "word": words})
     table = table.assign(rt=range(10), hit="mine").sample(frac=1, random_state=0)
     found = sl.find(table, readout=readout)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,8 @@ from ..storage.tables import Column, Table
 from .options import FLAT, OUT
 from .rate import count_problems, readings
 
-Texts: TypeAlias = str | Path | pd.DataFrame | Iterable[str | Path]
-Numbered: TypeAlias = tuple[int, Sentence]  # after the number of its text
+type Texts = str | Path | pd.DataFrame | Iterable[str | Path]
+type Numbered = tuple[int, Sentence]  # after the number of its text
 COLUMNS = {"text": int, "start": int, "end": int, "words": "str", "p_figurative": float, "phrase": "str"}
 COLUMNS |= {"file": "str", "line": int, "sentence": "str", "sentence_start": int}
 MOST_CHARACTERS = 40_000  # that are held at once

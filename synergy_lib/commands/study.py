@@ -10,6 +10,12 @@ from cyclopts import Parameter
 from ..errors import SynergyError
 from ..storage.places import study_root
 from .options import Out
+lazy from ..datasets.check import check as check_files
+lazy from ..report import site as website
+lazy from ..report import verdicts
+lazy from ..report.export import export as export_study
+lazy from ..report.results import Results
+lazy from ..sweep import pairing, runner, scaffold
 
 LINES_SHOWN = 10
 
@@ -29,11 +35,6 @@ def run(
         site: Whether to render it, or to write the results only.
         scheduler: The address of a Dask cluster to score on.
     """
-    from ..report import verdicts
-    from ..report.results import Results
-    from ..report.site import missing_tools, render
-    from ..sweep import runner
-
     results = Results(runner.run(params, scheduler))
     manifest = results.manifest
     left_out = [(data["path"], row) for data in manifest["datasets"].values() for row in data["left_out"]]
@@ -46,7 +47,7 @@ def run(
         print(runner.explain(manifest["failures"], results.folder), file=sys.stderr)
     print(f"\n{verdicts.headline(results)}\nResults: {results.folder}", flush=True)
     if site:
-        print(missing_tools() or f"Site: {render(results.folder.parent.parent) / 'index.html'}")
+        print(website.missing_tools() or f"Site: {render(results.folder.parent.parent) / 'index.html'}")
     return 1 if manifest["failures"] else 0
 
 
@@ -55,12 +56,10 @@ def site(results: Path | None = None, /, *, step: Annotated[str, Parameter(show=
     Args:
         results: A results folder. By default, the last sweep's.
     """
-    from ..report import site
-
     if step:  # Quarto is calling back.
-        site.step(step)
+        website.step(step)
     else:
-        print(f"Site: {site.render(Path.cwd(), results) / 'index.html'}")
+        print(f"Site: {website.render(Path.cwd(), results) / 'index.html'}")
 
 
 def export(results: Path | None = None, /, *, out: Out) -> str:
@@ -69,9 +68,7 @@ def export(results: Path | None = None, /, *, out: Out) -> str:
         results: A results folder. By default, the last sweep's.
         out: The folder to write into. Your own files there stay.
     """
-    from ..report.export import export
-
-    return f"Wrote {export(results, out, study=Path.cwd())}"
+    return f"Wrote {export_study(results, out, study=Path.cwd())}"
 
 
 def check(
@@ -92,10 +89,10 @@ def check(
         language: An ISO 639-1 code. The default is en.
         phrase: This column, by header or number, like the next two.
     """
-    from ..datasets.check import check
-
     named = {"phrase": phrase, "condition": condition, "sentence": sentence}
-    report, ok = check(files, write, stimuli, language, {key: name for key, name in named.items() if name})
+    report, ok = check_files(
+        files, write, stimuli, language, {key: name for key, name in named.items() if name}
+    )
     print(report)
     return 0 if ok else 1
 
@@ -105,8 +102,6 @@ def init(folder: Path | None = None, /, *, update: bool = False) -> str:
     Args:
         update: Renew the folder's notebooks and pages, keeping your edits aside.
     """
-    from ..sweep import scaffold
-
     if update:
         lines = ["The notebooks and pages are up to date."]
         if kept := scaffold.update(study_root(folder or ".")):
@@ -120,6 +115,4 @@ def init(folder: Path | None = None, /, *, update: bool = False) -> str:
 
 
 def sync() -> None:
-    from ..sweep import pairing
-
     pairing.sync(study_root())

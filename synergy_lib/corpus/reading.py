@@ -136,7 +136,7 @@ def _magpie(file: Iterable[str], name: str) -> Iterator[Sentence]:
             record = json.loads(line)
             _, _, sentence, *_ = record["context"]
             phrase, usage = tidy(record["idiom"]), tidy(record["label"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise SynergyError(
                 f"{name}, line {number}: not a MAGPIE record (idiom, label and five context sentences)."
             ) from None

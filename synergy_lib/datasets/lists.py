@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from ..storage import tables
 from ..storage.files import plain_quotes
 from ..storage.tables import Column, Columns, Table
 
-Listed: TypeAlias = str | Path | pd.DataFrame | Iterable[str]
+type Listed = str | Path | pd.DataFrame | Iterable[str]
 PHRASE = ("phrase", "idiom", "expression", "compound", "")
 OPTIONAL = {"first": ["first"], "second": ["second"], "type": ["type"]}
 LONGEST = 100  # characters in a phrase that is measured

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
+lazy import wordfreq
+
 from ..phrases import finder
 from ..phrases.expression import Expression
 from ..phrases.phrase import Phrase, outer, unwrapped, with_letters
@@ -22,8 +24,6 @@ FUNCTION_WORD, COMMON = 1e-3, 1e-4
 @cache
 def frequencies(code: str, size: str = "small") -> dict[str, float]:
     """Each word's share of running text, where wordfreq knows the language."""
-    import wordfreq
-
     is_known = code in wordfreq.available_languages("small")
     return wordfreq.get_frequency_dict(code, size) if is_known else {}
 

@@ -23,6 +23,7 @@ from ..storage.progress import batches
 from . import judge, setup
 from .features import features, states, usual_layers
 from .readout import Facts, Readout, Score, mark
+lazy from ..scoring import encoder, tagger
 
 FEWEST, FEWEST_OF_A_KIND, MOST_PHRASES, MOST_SENTENCES = 30, 10, 5_000, 50_000
 LAYERS_TRIED, MOST_BY_LAYER = 12, 1000
@@ -134,8 +135,6 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
             f"{len(by_sentence):,} sentences mark {counts.total():,} figurative uses. A readout needs some "
             f"50, of 20 phrases or more so that some can be held out, in {MOST_SENTENCES:,} sentences at most."
         )
-    from ..scoring import encoder, tagger
-
     checkpoint, start = resolve(model, None, False, True), None
     depth = encoder.load(checkpoint)[1].config.num_hidden_layers
     layers = sorted({max(1, round(share * depth)) for share in WORD_DEPTHS})

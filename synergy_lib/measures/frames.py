@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -18,7 +18,7 @@ from ..storage.places import in_study
 from ..storage.settings import Settings, read_yaml
 from ..storage.tables import lines
 
-Given: TypeAlias = str | Path | Sequence[str] | None
+type Given = str | Path | Sequence[str] | None
 AT_ONCE = 32  # phrases whose distributions are in memory
 
 

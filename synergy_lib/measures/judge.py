@@ -20,6 +20,8 @@ from ..storage.memo import remembered
 from ..storage.progress import batches
 from .readout import Readout, shipped
 from .record import code_of
+lazy from ..scoring import encoder, tagger
+lazy from ..scoring.encoder import word_states
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 # The encoder gets these with a space between each two, so a tokeniser's spaces in a corpus change nothing.
@@ -38,7 +40,7 @@ class Words(NamedTuple):
     ends: np.ndarray
 
     @classmethod
-    def of(cls, sentence: str) -> "Words":
+    def of(cls, sentence: str) -> Words:
         found = list(TOKEN.finditer(plain_quotes(sentence)))
         starts, ends = np.array([match.span() for match in found], int).reshape(-1, 2).T
         return cls([match[0][:LONGEST_WORD] for match in found], starts, ends)
@@ -70,8 +72,6 @@ def encoder_for(model: str | Path | None, language: str | None) -> str:
 
 
 def probe(checkpoint: Checkpoint, layers: list[int]) -> list[float]:
-    from ..scoring.encoder import word_states
-
     return word_states(checkpoint, [["hot", "potato"]], layers)[0][-1, -16:].tolist()
 
 
@@ -102,8 +102,6 @@ class Judge:
         return checkpoint
 
     def _read(self, sentences: list[list[str]]) -> list[list[list[float]]]:
-        from ..scoring import encoder, tagger
-
         places = [(i, at) for i, words in enumerate(sentences) for at in range(0, len(words), WINDOW)]
         windows = [sentences[i][max(0, at - MARGIN) : at + WINDOW + MARGIN] for i, at in places]
         states = encoder.word_states(self.checkpoint, windows, self.readout.facts.layers) if windows else []

@@ -66,7 +66,7 @@ class Readout:
     weights: dict[str, np.ndarray]
     unseen: Any = None  # after a fit: what it gave for the rows that it had not seen, which is not saved
 
-    def with_facts(self, **facts: Any) -> "Readout":
+    def with_facts(self, **facts: Any) -> Readout:
         return replace(self, facts=self.facts.model_copy(update=facts))
 
     @property
@@ -131,7 +131,7 @@ class Readout:
             scratch.write_bytes(save(self.weights, {"synergy": self.facts.model_dump_json()}))
 
     @classmethod
-    def load(cls, given: "str | Path | Self", unit: str) -> "Readout":
+    def load(cls, given: str | Path | Self, unit: str) -> Readout:
         if isinstance(given, str | Path):
             try:
                 with safe_open(in_study(given), "np") as file:

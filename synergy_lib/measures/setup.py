@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from ..languages import DEFAULT
 from ..scoring import Scorer
 from .features import states
 from .readout import Readout, shipped
 
-Model: TypeAlias = str | Path | Scorer | None
-Readouts: TypeAlias = str | Path | Readout | Sequence[str | Path | Readout] | None
+type Model = str | Path | Scorer | None
+type Readouts = str | Path | Readout | Sequence[str | Path | Readout] | None
 ENGLISH_MODEL, MULTILINGUAL_MODEL = "HuggingFaceTB/SmolLM2-360M", "HuggingFaceTB/SmolLM3-3B"
 
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+lazy import transformers
+
 from ..errors import SynergyError
 from ..languages.en import lexicon
 from ..languages.en.types import EnglishExpression
@@ -20,8 +22,6 @@ LEAST_IF_SELECTED = 0.01
 
 @cache
 def _fill_mask(model: str) -> Any:
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -9,19 +9,18 @@ import math
 import re
 from collections.abc import Callable
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+lazy from IPython.display import display
+lazy from plotly.graph_objects import Figure
 
 from ..languages.en.types import TYPES
 from ..metrics import METRICS
 from ..storage.output import csv_text
 from .rows import CONFIG, LABELS, groups_of
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 PLOTLY = "application/vnd.plotly.v1+json"
 EXPORT = "application/vnd.synergy+json"  # what `synergy export` needs to know of an output
@@ -262,7 +261,7 @@ def safe_json(data: Any) -> str:
     return re.sub(r"\\\\|[<$`@]", lambda mark: f"\\u{ord(mark[0][0]):04x}", payload)
 
 
-def plot_html(figure: "Figure | dict[str, Any]", name: str = "figure") -> str:
+def plot_html(figure: Figure | dict[str, Any], name: str = "figure") -> str:
     """A figure, or its data and layout, for the site's script to draw."""
     spec = figure if isinstance(figure, dict) else json.loads(figure.to_json())
     size = f"min-height:{spec.get('layout', {}).get('height', 420)}px"
@@ -272,8 +271,6 @@ def plot_html(figure: "Figure | dict[str, Any]", name: str = "figure") -> str:
 
 def publish(markdown: str, plain: str, **more: Any) -> None:
     """Show Markdown in the running notebook, or `plain` where there is only text."""
-    from IPython.display import display
-
     display({"text/markdown": markdown + "\n", "text/plain": plain} | more, raw=True)
 
 
@@ -297,7 +294,7 @@ def table(frame: pd.DataFrame, name: str = "table", caption: str = "") -> None:
     )
 
 
-def show(figure: "Figure", name: str = "figure", caption: str = "") -> None:
+def show(figure: Figure, name: str = "figure", caption: str = "") -> None:
     """Show a plotly Figure, which the site and the export offer under `name`."""
     spec = json.loads(figure.to_json())
     publish(plot_html(spec, name), "<figure>", **{PLOTLY: spec, EXPORT: {"name": name}})

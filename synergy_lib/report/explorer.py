@@ -4,16 +4,14 @@ import base64
 import html
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import pandas as pd
 
 from ..metrics import ALONE, CONTROLS
 from ..profiles import Reduction, check_config, log_score, profiles
 from . import display
-
-if TYPE_CHECKING:
-    from .results import Results
+lazy from .results import Results
 
 SHOWN = ["ratio_u_idiom", "entropy_idiom", "h_s_log_idiom", "h_s_log_signed_idiom", "syn_frac_idiom"]
 WORDS = ["topics", "topics_first", "topics_second"]
@@ -61,11 +59,11 @@ def view(scored: pd.DataFrame, reduction: str = "geo", model: str = "") -> None:
     display.publish(markup(scored, reduction, model), "<phrase explorer>")
 
 
-def _keys(results: "Results") -> list[str]:
+def _keys(results: Results) -> list[str]:
     return list(results.phrases.filter([*SHOWN, *CONTROLS, *ALONE]).dropna(axis=1, how="all"))
 
 
-def browse(results: "Results") -> None:
+def browse(results: Results) -> None:
     """Show the explorer for a whole sweep. It loads the files of `write_data` from `phrases/`."""
     keys = _keys(results)
     phrases = results.expressions[["group", "phrase", "expression", "first", "second"]].to_numpy().tolist()
@@ -75,7 +73,7 @@ def browse(results: "Results") -> None:
     display.publish(f'{shown}\n\n<div class="synergy-contexts"></div>', "<phrase explorer>")
 
 
-def write_data(results: "Results", folder: Path) -> None:
+def write_data(results: Results, folder: Path) -> None:
     """Write a file per model and phrase. They are scripts, since a page on a disk may not fetch JSON."""
     folder.mkdir(parents=True, exist_ok=True)
     keys = _keys(results)

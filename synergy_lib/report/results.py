@@ -13,12 +13,13 @@ from ..sweep.collect import FORMAT_VERSION, rows_of
 from ..sweep.params import Config
 from ..sweep.places import results_folder
 from . import migrate
+lazy from .catalogue import named
 
 
 def _stored(name: str) -> Any:
     """A table of the results, read when it is first asked for."""
 
-    def read(results: "Results") -> pd.DataFrame:
+    def read(results: Results) -> pd.DataFrame:
         if results.manifest["format_version"] == 1:
             return migrate.table(results, name)
         path = results.folder / f"tables/{name}.parquet"
@@ -120,6 +121,4 @@ class Results:
 
     def figure(self, name: str, metric: str | None = None, **options: Any) -> Any:
         """One of the site's figures, as a plotly Figure."""
-        from .catalogue import named
-
         return named(self, name, metric, **options)

@@ -18,6 +18,9 @@ from ..storage.publish import ledger, publish
 from ..sweep.places import CHOSEN, results_folder
 from ..sweep.scaffold import init, require_current
 from . import held
+lazy from .prepare import prepare
+lazy from .results import Results
+lazy from .static import draw_piped
 
 BUILD = ".quarto/site"  # which Quarto empties, so nothing of the user's must be there
 OTHER_FORMATS = "_site.build"
@@ -82,13 +85,8 @@ def render(study: str | Path, results: str | Path | None = None) -> Path:
 def step(name: str) -> None:
     """What `_quarto.yml` has Quarto call before and after a render, and its filter for static figures."""
     if name == "prepare":
-        from .prepare import prepare
-        from .results import Results
-
         prepare(Path.cwd(), Results(), always=WHOLE in os.environ)
     elif name == "draw":
-        from .static import draw_piped
-
         draw_piped()
     else:
         _finish(Path.cwd(), set(map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines())))

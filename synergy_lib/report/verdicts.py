@@ -7,7 +7,6 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,9 +16,7 @@ from ..metrics import METRICS, SENSITIVITY
 from . import display
 from .display import config_name, interval, number, term, text
 from .rows import CONFIG, estimates, groups_of, rows_for
-
-if TYPE_CHECKING:
-    from .results import Results
+lazy from .results import Results
 
 HEADLINE = "ratio_u_idiom"
 HIGHER = {1: "higher", -1: "lower", 0: "different"}
@@ -137,7 +134,7 @@ def plainly(summary: pd.DataFrame, key: str, what: str) -> str:
     return " ".join(sentences)
 
 
-def headline(results: "Results") -> str:
+def headline(results: Results) -> str:
     """The main results as plain text, a line each."""
     keys = dict.fromkeys([results.headline, "opacity"])
     lines = [plainly(results.summary, key, METRICS[key].name.lower()) for key in keys]

@@ -98,7 +98,7 @@ def _holds(path: Path, wanted: pa.Array) -> bool:
         with pa.OSFile(str(path)) as file:
             keys = pa.ipc.open_file(file, options=KEYS_ONLY).read_all()["key"]
         keys.validate(full=True)
-    except (OSError, ValueError, KeyError, pa.ArrowException):
+    except OSError, ValueError, KeyError, pa.ArrowException:
         return False
     return pc.any(pc.is_in(wanted, keys)).as_py()
 

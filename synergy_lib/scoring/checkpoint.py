@@ -10,6 +10,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+lazy import transformers
+lazy from huggingface_hub import (
+    errors,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
+lazy from safetensors import safe_open
+lazy from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
+
 from ..errors import SynergyError
 from ..storage.files import digest, file_digest, read_json
 from ..storage.memo import remembered
@@ -45,8 +56,6 @@ class Checkpoint:
 
     def files(self, *patterns: str) -> list[Path]:
         """Those of its files that are on this machine."""
-        from huggingface_hub import try_to_load_from_cache
-
         config: Any = f"{self.id}/config.json"
         if not self.local:
             config = try_to_load_from_cache(self.id, "config.json", revision=self.revision)
@@ -56,16 +65,12 @@ class Checkpoint:
 
     def precisions(self) -> set[str]:
         """The floating-point types in its safetensors files."""
-        from safetensors import safe_open
-
         shards = (safe_open(path, "pt") for path in self.files("*.safetensors"))
         kinds = {shard.get_slice(name).get_dtype() for shard in shards for name in shard.offset_keys()}
         return {kind for kind in kinds if "F" in kind}
 
     def load(self, auto_class: str, **options: Any) -> Any:
         """One of transformers' Auto classes, from exactly these files."""
-        import transformers
-
         options["trust_remote_code"] = self.trust_remote_code
         options["revision"] = None if self.local else self.revision
         if auto_class not in FILES:  # on CUDA, transformers may otherwise fetch and run code from the hub
@@ -102,8 +107,6 @@ def resolve(model: str, revision: str | None, trust_remote_code: bool, cache: bo
 
 
 def _commit(model: str, revision: str | None) -> str:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
     try:
         config = try_to_load_from_cache(model, "config.json", revision=revision)
         if not isinstance(config, str):
@@ -128,8 +131,6 @@ def _gated(model: str) -> SynergyError:
 
 def _check_weights(checkpoint: Checkpoint) -> None:
     """Refuse gated weights now rather than hours into a sweep: a config may be public, or already on disk."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
-
     model, revision = checkpoint.id, _commit(checkpoint.id, checkpoint.revision)
     try:
         get_hf_file_metadata(hf_hub_url(model, "model.safetensors", revision=revision))
@@ -176,8 +177,6 @@ def conventions(checkpoint: Checkpoint) -> dict[str, Any]:
     """
     if not checkpoint.local and not checkpoint.files(*WEIGHTS):
         _check_weights(checkpoint)
-    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
-
     config = checkpoint.load("AutoConfig")
     name = f"Model {checkpoint.id!r} ({config.model_type})"
     need = "Scoring needs a causal language model, such as gpt2."

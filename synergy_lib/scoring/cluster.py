@@ -40,7 +40,7 @@ class Cluster:
     def place(self) -> str:
         return f"the workers of {self.address}"
 
-    def run(self, requests: Sequence[Request], output: Output) -> Generator[Scored, None, None]:
+    def run(self, requests: Sequence[Request], output: Output) -> Generator[Scored]:
         """Answer shards of sorted requests, so that those with a shared prefix stay together."""
         order = sorted(range(len(requests)), key=requests.__getitem__)
         ordered = [requests[i] for i in order]
@@ -59,7 +59,7 @@ class Cluster:
     def head(self, states: np.ndarray) -> np.ndarray:
         return dict(self._map([methodcaller("head", states)]))[0]
 
-    def _map(self, jobs: Sequence[Callable]) -> Generator[tuple[int, Any], None, None]:
+    def _map(self, jobs: Sequence[Callable]) -> Generator[tuple[int, Any]]:
         """Each job's number and result, as they finish. Dask reruns the jobs of a worker that dies."""
         try:
             client = distributed.Client(self.address, set_as_default=False)

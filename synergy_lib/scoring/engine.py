@@ -24,7 +24,7 @@ CPU_WORK = 2_000_000_000_000
 MOST_LOGITS = 1 << 26  # held at once
 GUARD_STEP = 32  # lengths are tried in steps, so that a slightly longer sentence needs no new trial
 
-_loaded: dict[tuple, "Engine"] = {}
+_loaded: dict[tuple, Engine] = {}
 # Packing switches the model's attention and hooks its output layer, so threads take turns.
 _lock = threading.RLock()
 

@@ -11,6 +11,7 @@ from torch.utils._pytree import tree_map_only
 
 HALVES = {torch.bfloat16: "BF16", torch.float16: "F16"}  # as safetensors calls them
 MOST_WIDENED = 1 << 22  # weights at once
+MOST_SUMMED = 1024  # products at once on tensor cores, whose sums are cut off and not rounded
 
 
 @contextmanager
@@ -39,8 +40,10 @@ def _in_thirds(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     for _ in range(3):
         thirds.append(rest.bfloat16())
         rest = rest - thirds[-1]
-    products = torch.mm(torch.cat(thirds), weight.T, out_dtype=torch.float32)
-    return products.view(3, *x.shape[:-1], len(weight)).sum(0)
+    total = torch.mm(torch.cat(thirds[1:]), weight.T, out_dtype=torch.float32).view(2, -1, len(weight)).sum(0)
+    for some, weights in zip(thirds[0].split(MOST_SUMMED, 1), weight.split(MOST_SUMMED, 1), strict=True):
+        total += torch.mm(some, weights.T, out_dtype=torch.float32)
+    return total.view(*x.shape[:-1], len(weight))
 
 
 class Stored(torch.Tensor):
@@ -48,7 +51,7 @@ class Stored(torch.Tensor):
 
     __torch_function__ = torch._C._disabled_torch_function_impl
 
-    def __new__(cls, held: torch.Tensor) -> "Stored":
+    def __new__(cls, held: torch.Tensor) -> Stored:
         self = cls._make_wrapper_subclass(
             cls, held.shape, held.stride(), dtype=torch.float32, device=held.device
         )

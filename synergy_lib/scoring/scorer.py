@@ -25,6 +25,8 @@ from . import cache as store
 from . import words as word_level
 from .checkpoint import conventions, folder_digest, resolve, tokenizer
 from .packing import Output, Request
+lazy from .cluster import Cluster
+lazy from .engine import load
 
 DTYPES = ("float32", "bfloat16", "float16")
 AT_ONCE = 4096  # texts that are tokenised, or read word by word
@@ -269,11 +271,7 @@ class Scorer:
         if checkpoint.local and folder_digest(Path(checkpoint.id), self.cache) != checkpoint.revision:
             raise SynergyError(f"Model {self.model!r} has changed since it was opened. Make a new Scorer.")
         if self.scheduler:
-            from .cluster import Cluster
-
             return Cluster(self.scheduler, checkpoint, self.dtype, self.device, self.cache)
-        from .engine import load
-
         return load(checkpoint, self.dtype, self.device, self.cache)
 
     def _tokenise(self, keys: Sequence[str]) -> Iterator[tuple[str, array, array, list]]:

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+lazy from distributed.comm import CommClosedError
+
 from ..errors import SynergyError
 from ..storage.memo import cache_folder
 from .checkpoint import Checkpoint, folder_digest, model_files
@@ -21,8 +23,6 @@ class LacksModel(Exception):
 
 def send(client: Any, worker: str, checkpoint: Checkpoint) -> None:
     """Copy the folder into the worker's cache, a chunk at a time."""
-    from distributed.comm import CommClosedError
-
     call, staging = partial(client.run, workers=[worker]), uuid.uuid4().hex
     # A worker that has died needs no model, and its tasks go to the others.
     with suppress(CommClosedError):

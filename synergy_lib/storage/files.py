@@ -11,12 +11,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
+
+lazy import pandas as pd
 
 from ..errors import SynergyError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # How Excel writes a control character, such as the carriage return of a line break in a cell.
 CONTROL = re.compile("_x(00[01][0-9A-F])_")
@@ -98,7 +97,7 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_parquet(path: Path, frame: "pd.DataFrame", index: bool = False) -> None:
+def write_parquet(path: Path, frame: pd.DataFrame, index: bool = False) -> None:
     """Write a table, whole or not at all."""
     with atomic(path) as scratch:
         frame.to_parquet(scratch, index=index)

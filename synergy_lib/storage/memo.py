@@ -41,7 +41,7 @@ def remembered(key: object, compute: Callable[[], Any], enabled: bool = True) ->
         value, checksum = json.loads(path.read_bytes())
         if checksum == digest(key, value):
             return value
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         pass
     value = compute()
     with if_writable():

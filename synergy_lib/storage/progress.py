@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
+lazy from IPython.display import display
 
-T = TypeVar("T")
 TO_STDERR = "SYNERGY_ECHO"  # set in a kernel whose stderr goes to the user's terminal
 DELAY = 1  # seconds, so that quick work shows nothing
 _busy = ContextVar("busy", default=False)
@@ -21,8 +21,6 @@ class _Cell:
     handle: Any = None
 
     def write(self, text: str) -> None:
-        from IPython.display import display
-
         data = {"text/plain": text.strip()} if text.strip() else {}
         if self.handle:
             self.handle.update(data, raw=True)
@@ -44,7 +42,7 @@ def bar(description: str, total: int | None = None, unit: str = "") -> Iterator[
         _busy.reset(token)
 
 
-def batches(items: list[T], size: int, description: str, unit: str) -> Iterable[list[T]]:
+def batches[T](items: list[T], size: int, description: str, unit: str) -> Iterable[list[T]]:
     """`items`, so many at a time, under a bar."""
     with bar(description, len(items), unit) as shown:
         for start in range(0, len(items), size):

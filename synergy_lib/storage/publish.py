@@ -27,7 +27,7 @@ def book_of(folder: Path, owner: str) -> Path:
 def _listed(book: Path) -> dict[str, list[str]]:
     try:
         listed = read_json(book)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return {}
     return {name: known for name, known in listed.items() if not Path(name).anchor and "../" not in name}
 

@@ -42,7 +42,7 @@ class Settings(BaseModel):
         return f"{repr(problem['input'])[:100]} will not do. {problem['msg']}"
 
     @classmethod
-    def section(cls, key: str) -> type["Settings"]:
+    def section(cls, key: str) -> type[Settings]:
         """The schema of what stands under a key."""
         return cls
 

@@ -8,16 +8,17 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
+lazy import openpyxl
 
 from ..errors import SynergyError
 from .files import open_text, tidy, without_nul
 from .places import in_study
 
-Source: TypeAlias = str | Path | pd.DataFrame
-Column: TypeAlias = str | int  # A header in any letter case, or a number from 1.
+type Source = str | Path | pd.DataFrame
+type Column = str | int  # A header in any letter case, or a number from 1.
 Columns = Mapping[str, Sequence[Column]]  # What each column may be called, the preferred name first.
 Rows = Iterator[tuple[int, Sequence[Any]]]
 
@@ -155,8 +156,6 @@ def _text_rows(path: Path, delimiter: str) -> Iterator[list[str]]:
 
 
 def _sheets(path: Path) -> list[Iterator[Any]]:
-    import openpyxl
-
     def value(cell: Any) -> object:
         if cell.value is None or isinstance(cell.value, str):
             return cell.value

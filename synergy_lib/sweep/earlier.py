@@ -14,7 +14,7 @@ def written_by(folder: Path) -> list[str]:
     try:
         manifest = read_json(folder / "manifest.json")
         params, version = Params(**manifest["params"]), manifest["format_version"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     if listed := ledger(folder, "results"):
         return list(listed) if version < FORMAT_VERSION else []

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from yaml import YAMLError
+lazy import jupytext
+lazy from jupytext.combine import combine_inputs_with_outputs
 
 from ..errors import SynergyError
 from ..storage.files import atomic, digest, file_digest, open_text, read_json, write_json, write_text
@@ -21,8 +23,6 @@ def cells_digest(notebook: Any) -> str:
 
 
 def _read(path: Path) -> Any:
-    import jupytext
-
     with open_text(path) as file:
         text = file.read()
     if conflict := CONFLICT.search(text):
@@ -53,9 +53,6 @@ def _save_pasted(text: Any, notebook: Any, folder: Path) -> bool:
 
 def _reconcile(script: Path, twin: Path, agreed: str | None) -> str:
     """Carry the changes of one side to the other, and return the digest of the cells."""
-    import jupytext
-    from jupytext.combine import combine_inputs_with_outputs
-
     text = _read(script)
     notebook = _read(twin) if twin.exists() else None
     folder, script, twin = script.parent, script.resolve(), twin.resolve()  # a link stays a link

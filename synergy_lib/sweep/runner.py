@@ -7,7 +7,6 @@ import errno
 import os
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
@@ -24,9 +23,7 @@ from .places import LATEST
 from .plan import INPUTS, NOTEBOOKS, Step, input_keys, plan
 from .stamps import STAMPS, Stamps
 from .study import SCHEDULER
-
-if TYPE_CHECKING:
-    from .kernels import Kernel
+lazy from .kernels import Kernel, in_kernels
 
 MOST_KERNELS = 4  # each holds a model's scores in memory, and the stages after scoring take seconds
 DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
@@ -89,7 +86,7 @@ class Sweep:
             raise SynergyError(f"{latest} is in the way, and synergy did not write it. Move it.")
         try:
             manifest = read_json(self.folder / "manifest.json")
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return []
         owner = self.root / manifest.get("params_file", self.params_file)
         if owner.is_file() and not owner.samefile(self.path):
@@ -114,8 +111,6 @@ class Sweep:
 
     def execute(self, steps: list[Step]) -> None:
         """Use one model at a time, in a kernel of its own; then run the configs side by side."""
-        from .kernels import in_kernels  # papermill takes over a second to import
-
         env = {SCHEDULER: self.scheduler or "", TO_STDERR: "1"}
         for model in dict.fromkeys(step.config.model for step in steps if step.uses_model):
             tqdm.write(f"Scoring with {model}")
@@ -131,7 +126,7 @@ class Sweep:
                 jobs, min(os.cpu_count() or 1, MOST_KERNELS), self.root, env | {"OMP_NUM_THREADS": "1"}
             )
 
-    def notebooks(self, steps: list[Step], progress: tqdm | None, kernel: "Kernel") -> None:
+    def notebooks(self, steps: list[Step], progress: tqdm | None, kernel: Kernel) -> None:
         """Run some steps in turn. One that needs a failed step fails with it."""
         for step in steps:
             if failed := [self.failures[name] for name in step.needs if name in self.failures]:

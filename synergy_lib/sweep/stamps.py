@@ -27,7 +27,7 @@ class Stamps:
         self.folder, self._lock = folder, Lock()
         try:
             stored = read_json(folder / STAMPS)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             stored = {}
         self.done: dict[str, dict[str, Any]] = {name: x for name, x in stored.items() if isinstance(x, dict)}
 
@@ -42,7 +42,7 @@ class Stamps:
         files = stamp["outputs"] | stamp["imports"]
         return files == self._digests(files)
 
-    def take(self, name: str, key: str, other: "Stamps") -> bool:
+    def take(self, name: str, key: str, other: Stamps) -> bool:
         """Whether a step is fresh here, after copying it from `other` if it is fresh only there."""
         if self.fresh(name, key):
             return True

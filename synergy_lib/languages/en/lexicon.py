@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+lazy from lemminflect import getInflection, getLemma
+
 from ...phrases.slots import WORD
 
 _LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
@@ -75,8 +77,6 @@ def spellings(lemma: str) -> dict[str, list[str]]:
         both = f"{corrected.get('VBD', '')}/{past}", f"{corrected.get('VBN', '')}/{participle}"
         cells = [lemma, lemma, third, *USUAL.get(lemma, both), gerund]
     else:
-        from lemminflect import getInflection
-
         cells = [lemma, lemma, *("/".join(getInflection(lemma, tag)) or lemma for tag in TAGS[2:])]
     return {tag: [word for word in cell.split("/") if word] for tag, cell in zip(TAGS, cells, strict=True)}
 
@@ -119,8 +119,6 @@ def readings(word: str, lemmas: Sequence[str]) -> dict[str, str]:
 
 def guess_lemma(word: str) -> str:
     """The likely lemma of a verb that the table lacks."""
-    from lemminflect import getLemma
-
     return next(iter(getLemma(word.lower(), "VERB")), word.lower())
 
 

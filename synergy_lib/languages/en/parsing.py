@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import spacy
 
 from ...errors import SynergyError
 from ...phrases.slots import WORD, Spans, Use
@@ -40,8 +41,6 @@ Parse = list[Token]
 
 @cache
 def _pipeline() -> Any:
-    import spacy
-
     if not spacy.util.is_package(MODEL):
         raise SynergyError(
             f"This needs spaCy's English parser: run `python -m spacy download {MODEL}`. A dataset "
