@@ -47,7 +47,9 @@ def run(
         print(runner.explain(manifest["failures"], results.folder), file=sys.stderr)
     print(f"\n{verdicts.headline(results)}\nResults: {results.folder}", flush=True)
     if site:
-        print(website.missing_tools() or f"Site: {render(results.folder.parent.parent) / 'index.html'}")
+        print(
+            website.missing_tools() or f"Site: {website.render(results.folder.parent.parent) / 'index.html'}"
+        )
     return 1 if manifest["failures"] else 0
 
 
