@@ -19,7 +19,7 @@ NORMS = {
     "decomposability": "GLOBAL DECOMPOSABILITY",
     "predictability": "PREDICTABILITY",
 }
-USES_A_SENSE, BOOK_SENTENCES, BOOK_PHRASES, MOST_WORDS = 30, 6000, 500, 50
+BOOK_PHRASES, MOST_WORDS = 500, 50
 IDIOMATIC, COMPOSITIONAL = 2, 4  # on NCTTI's scale
 english = pack("en")
 
@@ -91,15 +91,23 @@ def parseme(data: Path) -> list[dict[str, str]]:
     return rows
 
 
-def marked_sentences(data: Path) -> pd.DataFrame:
-    """Uses of idioms and compounds, and ordinary text. None holds a listed idiom that it does not mark."""
+def model_written(pattern: str) -> pd.DataFrame:
+    paths = sorted((OURS / "uses").glob(pattern))
+    return pd.concat(tsv(path).assign(source=f"model-written, {path.name[:2]}") for path in paths)
+
+
+def marked_sentences(data: Path, figurative: int = 20, literal: int = 30, books: int = 6000) -> pd.DataFrame:
+    """Uses of idioms and compounds, and ordinary text. None holds a listed idiom that it does not mark.
+
+    An idiom has at most so many `figurative` and `literal` uses from MAGPIE.
+    """
     magpie = tsv(data / "magpie.tsv").sample(frac=1, random_state=0)
-    magpie = (
-        magpie[magpie.sentence.str.count(" ") < MOST_WORDS].groupby(["phrase", "usage"]).head(USES_A_SENSE)
-    )
-    plain = pd.DataFrame({"sentence": book_sentences(data)[:BOOK_SENTENCES], "phrase": "", "usage": ""})
+    magpie = magpie[magpie.sentence.str.count(" ") < MOST_WORDS]
+    most = magpie.usage.map({"figurative": figurative, "literal": literal})
+    magpie = magpie[magpie.groupby(["phrase", "usage"]).cumcount() < most]
+    plain = pd.DataFrame({"sentence": book_sentences(data)[:books], "phrase": "", "usage": ""})
     compounds = tsv(data / "compounds/sentences.tsv").assign(source="compounds")
-    parts = [magpie.assign(source="MAGPIE"), compounds, tsv(OURS / "compound_uses.tsv")]
+    parts = [magpie.assign(source="MAGPIE"), compounds, model_written("en_*")]
     table = pd.concat([*parts, plain, pd.DataFrame(parseme(data))], ignore_index=True)
     listed = Concordance(known_idioms(data), "en", None)
 

@@ -1,4 +1,4 @@
-"""A tiny encoder with a readout of words, which has learnt that a listed pair is an idiom unless `really` follows."""
+"""A tiny encoder whose readout has learnt that a listed pair is an idiom unless `really` follows."""
 
 import random
 from functools import cache

@@ -25,6 +25,7 @@ from ..measures.setup import Model, scorer_for
 from ..measures.surprisal import Surprisal
 from ..phrases.phrase import Phrase
 from ..phrases.slots import WORD, Unplaced, unmark
+from ..scoring import Scorer
 from ..storage import output, tables
 from ..storage.tables import Column, Source, Table
 from .options import Out
@@ -161,7 +162,7 @@ def learn(
     for note in norms.dont_knows(given, "value"):
         warnings.warn(note, LeftOutWarning, stacklevel=2)
     if of == "uses" or (of is None and _is_of_uses(given)):
-        encoder = encoder_for(getattr(model, "model", model), language)
+        encoder = encoder_for(model.model if isinstance(model, Scorer) else model, language)
         return fitting.of_words(_uses(given, values, pack(language)), encoder, pack(language).code, afresh)
     if values is None or "phrase" not in given.headers:
         raise SynergyError(

@@ -52,7 +52,8 @@ class Estimates(Measure):
         return [readout.digest for readout in self.setup.readouts]
 
     def compute(self, phrases: list[Phrase]) -> Iterator[dict[str, Any]]:
-        readouts, values = self.setup.readouts, {}
+        readouts = self.setup.readouts
+        values: dict[str, Any] = {}
         for layers in {tuple(readout.facts.layers) for readout in readouts}:
             vectors = features(self.scorer, phrases, layers, keep=False)
             values |= {r.facts.name: r.apply(vectors) for r in readouts if tuple(r.facts.layers) == layers}

@@ -133,7 +133,8 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
     if min(counts[True], counts[False]) < FEWEST_OF_A_KIND // 2 or len(by_sentence) > MOST_SENTENCES:
         raise SynergyError(
             f"{len(by_sentence):,} sentences mark {counts.total():,} figurative uses. A readout needs some "
-            f"50, of 20 phrases or more so that some can be held out, in {MOST_SENTENCES:,} sentences at most."
+            "50, of 20 phrases or more so that some can be held out, "
+            f"in {MOST_SENTENCES:,} sentences at most."
         )
     checkpoint, start = resolve(model, None, False, True), None
     depth = encoder.load(checkpoint)[1].config.num_hidden_layers
@@ -164,7 +165,7 @@ def of_words(uses: Sequence[Use], model: str, language: str, afresh: bool = Fals
         revision=checkpoint.revision,
         probe=judge.probe(checkpoint, layers),
         layers=layers,
-        language=language,
+        language="+".join(sorted({language, *(start.facts.language.split("+") if start else [])})),
         kinds=Counter("figurative" if u.is_figurative else "literal" if u.spans else "plain" for u in uses),
         data_sha256=digest(uses),
         credit=start.facts.credit if start else "",

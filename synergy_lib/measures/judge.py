@@ -21,7 +21,6 @@ from ..storage.progress import batches
 from .readout import Readout, shipped
 from .record import code_of
 lazy from ..scoring import encoder, tagger
-lazy from ..scoring.encoder import word_states
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 # The encoder gets these with a space between each two, so a tokeniser's spaces in a corpus change nothing.
@@ -72,7 +71,7 @@ def encoder_for(model: str | Path | None, language: str | None) -> str:
 
 
 def probe(checkpoint: Checkpoint, layers: list[int]) -> list[float]:
-    return word_states(checkpoint, [["hot", "potato"]], layers)[0][-1, -16:].tolist()
+    return encoder.word_states(checkpoint, [["hot", "potato"]], layers)[0][-1, -16:].tolist()
 
 
 class Judge:
@@ -85,14 +84,14 @@ class Judge:
         readout: str | Path | Readout | None = None,
     ) -> None:
         own = Readout.load(readout, "word") if readout else None
-        self.model = encoder_for(model or (own and own.facts.model), language)
+        self.model = encoder_for(model or (own.facts.model if own else None), language)
         if not (readouts := [own] if own else shipped(self.model, "word")):
             raise SynergyError(
                 f"{self.model} has no readout for finding idioms. Use {ENGLISH_ENCODER} or "
                 f"{MULTILINGUAL_ENCODER}, or fit one to marked sentences with `synergy learn`."
             )
         self.readout = readouts[0]
-        self.is_abroad = pack(language).code != self.readout.facts.language
+        self.is_abroad = pack(language).code not in self.readout.facts.language.split("+")
 
     @cached_property
     def checkpoint(self) -> Checkpoint:

@@ -46,7 +46,8 @@ class Hits(pd.DataFrame):
     def _repr_html_(self) -> str | None:
         if self.empty or not {*KEYS, "start", "end", "p_figurative"} <= set(self.columns):
             return super()._repr_html_()
-        sentences, lines = self.groupby(KEYS, sort=False), []
+        sentences = self.groupby(KEYS, sort=False)
+        lines: list[str] = []
         for (number, file, line, *_), hits in sentences:
             if len(lines) == SHOWN:
                 lines.append(f"<p>{sentences.ngroups - SHOWN:,} more sentences have hits.</p>")
