@@ -20,10 +20,10 @@ from synergy_lib.phrases.slots import Unplaced
 NORMS = "Bulkes and Tanner (2017)."
 NCTTI = "NCTTI (Garcia et al. 2021; Cordeiro et al. 2019; Reddy et al. 2011)."
 MAGPIE = "MAGPIE (Haagsma et al. 2020)."
-PLAIN = "Farahmand et al. (2015). Four Project Gutenberg novels. Model-written plain phrases."
+PLAIN = "Farahmand et al. (2015). Four Project Gutenberg novels. Model-written phrases."
 WORDS = (
     f"{MAGPIE} AStitchInLanguageModels (Tayyar Madabushi et al. 2021). PARSEME 1.1 (Walsh et al. 2018). "
-    "Four Project Gutenberg novels. Model-written uses of compounds."
+    "Four Project Gutenberg novels. Model-written uses."
 )
 
 
@@ -37,8 +37,26 @@ def of_phrases(data: Path, scorer: sl.Scorer) -> Iterator[Readout]:
     phrases = [pack(code).read(phrase) for code, table in rated.items() for phrase in table.phrase]
     values = pd.concat(rated.values()).CompType.to_numpy()
     yield fitting.of_phrases(phrases, values, scorer, "compositionality").with_facts(credit=NCTTI)
-    labelled = sl.learn(public.idioms_and_plain(data), "p_idiom", scorer, baselines=False)
-    yield labelled.with_facts(credit=f"{NORMS} {MAGPIE} {NCTTI} {PLAIN}")
+    yield idiom_or_plain(data, scorer)[1].with_facts(credit=f"{NORMS} {MAGPIE} {NCTTI} {PLAIN}")
+
+
+def idiom_or_plain(data: Path, scorer: sl.Scorer) -> tuple[pd.DataFrame, Readout]:
+    is_multilingual = scorer.model == setup.MULTILINGUAL_MODEL
+    table = public.idioms_and_plain_in_four(data) if is_multilingual else public.idioms_and_plain(data)
+    phrases = [pack(row.language).read(row.phrase) for row in table.itertuples()]
+    return table, fitting.of_phrases(phrases, table.p_idiom.to_numpy() == 1, scorer, "p_idiom")
+
+
+def of_words(data: Path, model: str) -> tuple[pd.DataFrame, Readout]:
+    """The multilingual encoder gets less English, so that the other languages count."""
+    if model == judge.ENGLISH_ENCODER:
+        table, languages = public.marked_sentences(data), "en"
+    else:
+        english = public.marked_sentences(data, figurative=4, literal=8, books=2000)
+        table = pd.concat([english, public.model_written("??.tsv")], ignore_index=True)
+        languages = "de+en+es+fr+it+pt"
+    readout = sl.learn(table, "usage", model, afresh=True)
+    return table, readout.with_facts(credit=WORDS, language=languages)
 
 
 def held_out_uses(table: pd.DataFrame, readout: Readout) -> Iterator[str]:
@@ -54,8 +72,8 @@ def held_out_uses(table: pd.DataFrame, readout: Readout) -> Iterator[str]:
     uses = pd.DataFrame(rows, columns=["phrase", "source", "type", "odds", "truth"])
     fewest = uses.groupby("phrase").truth.transform(lambda own: min(own.sum(), (~own).sum()))
     verbs = uses[(uses.source == "MAGPIE") & uses.type.str.contains("verb") & (fewest >= 10)]
-    for name, own in [("verb idioms", verbs), ("compounds", uses[uses.source == "compounds"])]:
-        score = fitting.score(f", {own.phrase.nunique()} {name}", own.odds.to_numpy(), own.truth.to_numpy())
+    for name, own in [("verb idioms", verbs), *uses.groupby("source")]:
+        score = fitting.score(f", {name}: {own.phrase.nunique()}", own.odds.to_numpy(), own.truth.to_numpy())
         yield f"{score}, {((own.odds > 0) == own.truth).mean():.1%} right"
 
 
@@ -63,9 +81,9 @@ if __name__ == "__main__":
     data, encoders = Path(sys.argv[1]), [judge.ENGLISH_ENCODER, judge.MULTILINGUAL_ENCODER]
     for model in sys.argv[2:] or [setup.ENGLISH_MODEL, setup.MULTILINGUAL_MODEL, *encoders]:
         if model in encoders:
-            table = public.marked_sentences(data)
-            readouts = [sl.learn(table, "usage", model, afresh=True).with_facts(credit=WORDS)]
-            print(*held_out_uses(table, readouts[0]), sep="\n")
+            table, readout = of_words(data, model)
+            print(*held_out_uses(table, readout), sep="\n")
+            readouts = [readout]
         else:
             readouts = of_phrases(data, sl.Scorer(model))
         for readout in readouts:

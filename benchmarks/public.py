@@ -19,7 +19,7 @@ NORMS = {
     "decomposability": "GLOBAL DECOMPOSABILITY",
     "predictability": "PREDICTABILITY",
 }
-BOOK_PHRASES, MOST_WORDS = 500, 50
+BOOK_PHRASES, MOST_WORDS, ENGLISH_SAMPLE = 500, 50, 500
 IDIOMATIC, COMPOSITIONAL = 2, 4  # on NCTTI's scale
 english = pack("en")
 
@@ -69,9 +69,20 @@ def idioms_and_plain(data: Path) -> pd.DataFrame:
         ("novels", 0): book_phrases(data),
     }
     rows = [(phrase, *source) for source, phrases in sources.items() for phrase in phrases]
-    table = pd.DataFrame(rows, columns=["phrase", "source", "p_idiom"])
+    table = pd.DataFrame(rows, columns=["phrase", "source", "p_idiom"]).assign(language="en")
     keys, idioms = table.phrase.map(english.key), set(map(english.key, known_idioms(data)))
     return table[~keys.duplicated() & ((table.p_idiom == 1) | ~keys.isin(idioms))]
+
+
+def idioms_and_plain_in_four(data: Path) -> pd.DataFrame:
+    """A sample of the English ones, and as many model-written idioms as plain phrases in three languages."""
+    plain = tsv(OURS / "plain_phrases_abroad.tsv").assign(p_idiom=0)
+    parts = [idioms_and_plain(data).sample(ENGLISH_SAMPLE, random_state=0), plain]
+    for code, n in plain.language.value_counts().items():
+        uses = tsv(OURS / f"uses/{code}.tsv").query("usage == 'figurative'")
+        idioms = uses[["phrase"]].drop_duplicates().sample(n, random_state=0)
+        parts.append(idioms.assign(language=code, p_idiom=1))
+    return pd.concat(parts, ignore_index=True)
 
 
 def parseme(data: Path) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import fit
 import numpy as np
 import pandas as pd
 import public
@@ -57,12 +58,12 @@ def portuguese(data: Path, scorer: sl.Scorer) -> None:
 
 
 def idiom_or_plain(data: Path, scorer: sl.Scorer) -> None:
-    table = public.idioms_and_plain(data).astype({"p_idiom": bool})
-    table["p"] = fitted(table, "p_idiom", scorer).unseen
+    table, readout = fit.idiom_or_plain(data, scorer)
+    table = table.astype({"p_idiom": bool}).assign(p=readout.unseen)
     table["right"] = (table.p > 0.5) == table.p_idiom
     table["sure and right"] = table.right & ~table.p.between(*UNSURE)
-    for by in ("p_idiom", "source"):
-        print(table.groupby(by)[["right", "sure and right"]].mean().assign(n=table[by].value_counts()))
+    for by in (["language", "p_idiom"], "source"):
+        print(table.groupby(by)[["right", "sure and right"]].mean().assign(n=table.value_counts(by)))
     bands = pd.cut(table.p, [0, 0.1, 0.4, 0.6, 0.9, 1])
     print(table.groupby(bands).agg(n=("p", "size"), mean=("p", "mean"), idioms=("p_idiom", "mean")))
 
