@@ -24,12 +24,9 @@ def rows(text):
     [
         *["1. shut the gate", "12) shut the gate", "(a) shut the gate", "- shut the gate", "* Shut the gate"],
         *["‘shut the gate’", '"Shut the gate."', "«shut the gate»", "*shut the gate*", "SHUT THE GATE!"],
-        *[
-            "shut the gate - to stop",
-            "shut the gate: stop",
-            "shut the gate = stop",
-            "shut the gate (informal)",
-        ],
+        *["shut the gate - to stop", "shut the gate: stop", "shut the gate = stop", "shut the gate -> stop"],
+        *["shut the gate (informal)", "shut the gate | stop", "shut the gate ‘to stop’", "shut the gate†"],
+        *["7 - shut the gate", "7: shut the gate", "#7 shut the gate", "iv. shut the gate", "shut the gate*"],
         *[
             "To shut the gate",
             " Shut the\N{NO-BREAK SPACE} Gate ",
@@ -76,6 +73,14 @@ The coast is clear           | the coast is clear           | coast   | clear   
 something has run its course | something has run its course | run     | course   | as-typed
 empty-handed                 | empty-handed                 | empty   | handed   | as-typed
 odds & ends                  | odds and ends                | odds    | end      | as-typed
+twist s.o.'s arm             | twist someone's arm          | twist   | arm      | verb-object
+give {someone} a lift        | give someone a lift          | give    | lift     | verb-object
+keep ... in check            | keep something in check      | keep    | check    | verb-object
+be fed up with               | be fed up with               | fed     | up       | verb-object
+be sure of oneself           | be sure of oneself           | sure    | sure     | verb-object
+Bob's your uncle             | bob's your uncle             | bob's   | uncle    | as-typed
+it's early days              | it's early days              | early   | day      | as-typed
+better safe than sorry       | better safe than sorry       | better  | sorry    | as-typed
 over the moon                | over the moon                | moon    | moon     | as-typed
 """
 
@@ -127,6 +132,18 @@ def test_each_bad_row_of_a_list_has_its_own_problem():
     assert (good.scored, closed[1:4]) == ("hot potato", ("cupboard", "cup", "board"))
     assert (missing, wordless) == ("the phrase is missing", "the phrase holds no word")
     assert "needs its two parts" in single and "109 characters" in long and "2,999 characters" in endless
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *["shut the gate / bar the door", "shut the gate; stop", "shut the gate, to stop", "gate, shut the"],
+        *["Shut the gate. Meaning: stop", "shut the gate ‘stop’"],
+    ],
+)
+def test_an_entry_that_may_hold_more_than_a_phrase_is_not_guessed_at(written):
+    unclear, plain = read_rows(read_list([written, "easy come, easy go"], {}), ENGLISH)
+    assert "write one phrase" in unclear and plain.scored == "easy come easy go"
 
 
 def test_spellings_of_one_phrase_share_a_key_and_other_phrases_do_not():

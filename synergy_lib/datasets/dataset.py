@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -208,7 +207,9 @@ def shared_units(phrase: Member) -> dict[int, set[str]]:
     def shared(slot: str, target: str) -> set[str]:
         if re.search("[ -]", target):
             return set(re.split("[ -]", slot)) & set(re.split("[ -]", target))
-        return {max(commonprefix([slot, target]), commonprefix([slot[::-1], target[::-1]])[::-1], key=len)}
+        starts = [slot[:n] for n in range(len(slot) + 1) if target.startswith(slot[:n])]
+        ends = [slot[n:] for n in range(len(slot)) if target.endswith(slot[n:])]
+        return {max(starts + ends, key=len)}
 
     return {
         row: {unit for target in targets for unit in shared(use.filler.lower(), target) if unit}

@@ -74,7 +74,7 @@ def _is_built_like(sample: Sample, filler: Use) -> bool:
     """
     tried = sample.shortest(TRIED)
     uses = [cut(*fit(sample.expression, filler, context))._replace(verb=context.verb) for context in tried]
-    builds = list(map(parsing.build, parsing.parse(use.sentence for use in uses), uses))
+    builds = list(map(parsing.build, parsing.parse(use.sentence for use in uses), uses, strict=True))
     return 2 * builds.count(sample.build) > len(builds)
 
 

@@ -11,7 +11,7 @@ from .slots import WORD, Spans
 LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0970-\u0dff]"  # With accents, and the vowel signs of Indic scripts.
 # Scripts that put no spaces between words: Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
 UNSPACED = r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]"
-EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER})|(?<={UNSPACED})|(?={UNSPACED}))"
+EDGE = rf"(?-i:(?<!{LETTER})|(?!{LETTER})|(?<={UNSPACED})|(?={UNSPACED}))"
 JOINT = re.compile(r"[\s,-]*")  # What may stand inside one piece.
 
 

@@ -6,8 +6,11 @@ from typing import NamedTuple
 from ..storage.files import plain_quotes, tidy
 from .slots import Unplaced
 
-LIST_MARK = re.compile(r"^(?:[-–—•·▪◦]+ ?|\*(?!.*\*) ?|\(?\d{1,4}[.)] ?(?=\D)|\(?[a-z]\) )")
-GLOSS = re.compile(r"(?: [-–—=→]+ | ?[=→]|—|: ).*")
+BULLET = r"[-–—•·▪◦]+ ?|\*(?!.*\*) ?"
+NUMBER = r"\(?\d{1,4}[.)] ?(?=\D)|\d{1,4}(?::| [-–—]) |#\d{1,4}\W? |\(?[a-z]\) |\(?[ivx]{1,4}[.)] "
+LIST_MARK = re.compile(f"^(?:{BULLET}|{NUMBER})")
+GLOSS = re.compile(r"(?: [-–—|]+ | ?(?:[-=]+>|[=→])|—|: | [-–'\"]to ).*")
+FOOTNOTE = re.compile(r"(?<=\w)[*†‡¹²³⁴⁵⁶⁷⁸⁹]+$")
 QUOTED = re.compile(r"^(?:\"(.+)\"|'(.+)'|[«»] ?(.+?) ?[«»]|[*_]+(.+?)[*_]+)[.,;!?]*$")
 PAIR = re.compile(r"^\(['\"](.+)['\"], ?['\"](.+)['\"]\)$")  # ('spill', 'bean')
 
@@ -31,12 +34,12 @@ def with_letters(words: list[str]) -> list[str]:
 
 
 def unwrapped(written: str) -> str:
-    """A list's entry without its number or bullet, its gloss, and the quotation marks around it."""
+    """A list's entry without its number or bullet, its gloss or footnote mark, and its quotation marks."""
     text = GLOSS.sub("", LIST_MARK.sub("", plain_quotes(tidy(written))))
     if not with_letters([text]):
         raise Unplaced("the phrase holds no word" if written else "the phrase is missing")
     text = QUOTED.sub(lambda quoted: "".join(quoted.groups("")), text)
-    return PAIR.sub(r"\1 \2", text).strip()
+    return PAIR.sub(r"\1 \2", FOOTNOTE.sub("", text)).strip()
 
 
 def outer(content: list[str]) -> tuple[str, str]:

@@ -6,20 +6,25 @@ from itertools import pairwise
 
 from ...phrases.expression import case_of
 from ...phrases.phrase import Phrase, outer, unwrapped, with_letters
-from ...phrases.slots import WORD, Use
+from ...phrases.slots import WORD, Unplaced, Use
 from . import kinds, lexicon
 from .lexicon import ANYONE, ARTICLES, BE, FUNCTION_WORDS, LINKS, LISTS, POSSESSIVES, SPECIFIERS
 
 REWRITES = [
+    (r"[{}<>]", ""),
+    (r"\bs\.o\b\.?", "someone"),
+    (r"^(\w+) ?(…|\.\.\.|~|_{2,}) ?(?=\w)", r"\1 something "),  # "keep … at bay"
     (rf"[(\[]?\b{ANYONE}'s\b[)\]]?", "someone's"),
     (rf"\[pron\](?= ({'|'.join(sorted(LINKS | set(ARTICLES)))})\b|$)", "someone"),
     (r"\(one's\)|\bones(?= \w+$)|\[pron\]('s)?", "one's"),
     (rf"[(\[]({ANYONE})[)\]]", r"\1"),
-    (r"\b(somebody|sb|smb)\b|\bs\.o\b|(?<= )so\.(?= )", "someone"),
+    (r"\b(somebody|sb|smb)\b|(?<= )so\.(?= )", "someone"),
     (r"\b(sth|smth)\b", "something"),
     (" & ", " and "),
     (r"\([^()]*\)|\[[^][]*\]|/\S+|[_…,;:.!?\"]", " "),  # Optional words, further choices and punctuation.
 ]
+# Another phrase or a gloss may follow, or the entry is inverted: "bucket, kick the".
+UNCLEAR = re.compile(r" / |; |, to |, (\w+ )?(the|an?)$| \w+\. [A-Z]| \w+ ['\"].+['\"]$")
 NO_PART = {*BE, *SPECIFIERS, *LISTS["no_part"]}
 
 
@@ -41,13 +46,26 @@ def _with_open_possessors(words: list[str], which: Sequence[str]) -> list[str]:
     return opened
 
 
+def _as_cited(words: list[str]) -> list[str]:
+    """With "one's" for the subject's possessor. "take its toll" is fixed, and so is "you … your"."""
+    which = [] if "you" in words else ["your"]
+    if "someone" not in words:  # "give someone a run for their money"
+        which += ["his", "her", "their"]
+    return [words[0], *_with_open_possessors(words[1:], which)]
+
+
+def _is_clause(words: list[str]) -> bool:
+    """True of "the ball is in your court" and "Bob's your uncle"."""
+    has_finite_verb = not {*BE, *LISTS["auxiliaries"]}.isdisjoint(words[1:])
+    return has_finite_verb or any(a.endswith("'s") and b in SPECIFIERS for a, b in pairwise(words))
+
+
 def _has_spare_article(words: list[str]) -> bool:
     """True of "the bank account", not of "the coast is clear" or "a dime a dozen"."""
     if words[0].lower() not in ARTICLES or len(words) < 3:
         return False
-    is_clause = not {*BE, *LISTS["auxiliaries"]}.isdisjoint(words) or kinds.is_only_verb(words[-1])
     has_another = any(b in ARTICLES and a not in LINKS for a, b in pairwise(words[1:]))
-    return not (is_clause or has_another)
+    return not (_is_clause(words) or kinds.is_only_verb(words[-1]) or has_another)
 
 
 def _parts(words: list[str], has_verb: bool) -> tuple[str, str]:
@@ -61,7 +79,7 @@ def _parts(words: list[str], has_verb: bool) -> tuple[str, str]:
     content = [word for word in usable if word.lower() not in FUNCTION_WORDS or word in nouns]
     if has_verb and usable[1:]:
         first, second = kinds.lemma(usable[0]), content[-1] if content[1:] else usable[1]
-    elif content == usable[:1]:  # "the honeymoon is over", "be fed up with"
+    elif content == usable[:1] and lexicon.PARTICLES.intersection(usable[1:2]):  # "be fed up with"
         first, second = outer(usable[:2])
     else:
         first, second = outer(content or usable)
@@ -71,6 +89,10 @@ def _parts(words: list[str], has_verb: bool) -> tuple[str, str]:
 
 def read(written: str, type: str = "", sentences: Sequence[str] = (), forms: Sequence[str] = ()) -> Phrase:
     """The phrase, of the given type or of the one that its words, sentences and form labels show."""
+    if not sentences and UNCLEAR.search(unwrapped(written)):
+        raise Unplaced(
+            "its punctuation may set off a gloss or a second phrase, so write one phrase without it"
+        )
     words = _words(written)
     has_to = len(words) > 2 and words[0].lower() == "to" and bool(lexicon.verb_lemmas(words[1]))
     words = words[1:] if has_to else words
@@ -83,9 +105,6 @@ def read(written: str, type: str = "", sentences: Sequence[str] = (), forms: Seq
         cited[0] = kinds.lemma(cited[0])
         if words[1] in SPECIFIERS:  # "caught red-handed" stays as it is.
             bare = [cited[0], *words[1:]]
-    # "a run for their money" is someone else's, and "take its toll" is fixed.
-    which = ["your"] if "someone" in bare else ["your", "his", "her", "their"]
-    which = which[1:] if "you" in bare else which
-    scored = [bare[0], *_with_open_possessors(bare[1:], which)]
+    scored = bare if type not in kinds.VERBAL and _is_clause(bare) else _as_cited(bare)
     first, second = _parts(scored, type in kinds.VERBAL and cited[0] != "be")
     return Phrase(tuple(cited), " ".join(scored), first, second, type, "en")

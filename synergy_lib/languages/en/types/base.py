@@ -67,7 +67,7 @@ class EnglishExpression(Expression):
     def around(self, pieces: Sequence[str], context: Use) -> Sequence[str]:
         if len(pieces) == 1 and not context.around[0].endswith(AFTER_ARTICLE):
             return context.around
-        return (*map(lexicon.with_article, context.around, pieces), context.around[-1])
+        return (*map(lexicon.with_article, context.around[:-1], pieces, strict=True), context.around[-1])
 
     def doubt(self, use: Use, parse: Parse) -> str:
         """Why the parser does not take a use in corpus text for one of this type, or "" if it does."""
