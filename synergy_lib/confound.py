@@ -74,7 +74,7 @@ def ancova(
     errors, phrase_df = _cautious_errors(
         synergy, design, phrases.groupby(["group", "phrase"]).ngroup().values
     )
-    p_beta, p_gamma = 2 * stdtr(phrase_df, -np.abs([beta, gamma]) / errors[:2])
+    p_beta, p_gamma = 2 * stdtr(phrase_df, -abs(np.array([beta, gamma]) / errors[:2]))
     margin = errors[0] * stdtrit(phrase_df, 1 - ALPHA / n_contrasts / 2)
     result |= {"se": se, "p": 2 * stdtr(df, -abs(beta) / se), "gamma_p": p_gamma}
     result |= {"beta_low": beta - margin, "beta_high": beta + margin, "beta_p": min(1, p_beta * n_contrasts)}

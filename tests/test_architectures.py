@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from accelerate import dispatch_model
 from tiny import own_distributions, own_token_logp, save_tiny_model
 from transformers import AutoModelForCausalLM
 
@@ -262,8 +263,6 @@ def test_a_model_with_a_layer_offloaded_to_disk_scores_as_it_does_in_memory(tmp_
 
 
 def test_a_model_whose_layers_accelerate_moves_between_devices_is_still_packed(tmp_path):
-    from accelerate import dispatch_model
-
     scorer = Scorer(build(tmp_path, "gemma2"), cache=False, device="cpu")
     model = scorer._runner().model
     dispatch_model(model, {"model": "cpu", "lm_head": "cpu"}, force_hooks=True)

@@ -53,7 +53,7 @@ def test_a_hard_wrapped_book_gives_whole_sentences_without_its_licence(tmp_path)
     marker = "*** {} OF THE PROJECT GUTENBERG EBOOK PIP ***"
     body = "Mr. Pip was _very_ well-\nfed. “Was he, then?” she\nasked. Yes.\n\nTitle\n"
     book = f"A licence.\n{marker.format('START')}\n\n{body}\n{marker.format('END')}\nMore licence."
-    (tmp_path / "b.txt").write_text(book, newline="\r\n", encoding="utf-8")
+    (tmp_path / "b.txt").write_text(book, newline="\r\n")
     found = list(corpus.sentences(tmp_path / "b.txt"))
     assert [s.text for s in found] == [
         "Mr. Pip was very well-fed.",

@@ -113,6 +113,23 @@ def test_a_first_line_that_has_a_headers_word_is_scored(run, surprisal):
     np.testing.assert_allclose(run("\n".join(lines), "items.txt").surprisal, surprisal(*lines))
 
 
+@pytest.mark.parametrize(
+    "text", ["1. She left.\n2. He sat.", "id,stimulus\na,She left.", '"item" "word"\n"1" 1 "She"']
+)
+def test_a_text_file_that_looks_like_a_table_is_a_question(run, surprisal, text):
+    with pytest.raises(SynergyError, match="may be a table"):
+        run(text, "items.txt")
+    out = run(text, "items.txt", Layout(layout="lines"))
+    np.testing.assert_allclose(out.surprisal, surprisal(*text.splitlines()))
+
+
+@pytest.mark.parametrize(
+    "text", ["item,word\n1,She,\n1,left.,", "item\tword\n1\tShe\t\n1\tleft.", "word,item\nShe,1,\nleft.,1"]
+)
+def test_a_spare_separator_that_cannot_be_text_is_ignored(run, surprisal, text):
+    np.testing.assert_allclose(run(text).surprisal, surprisal("She left."))
+
+
 def test_a_words_number_in_its_sentence_orders_it(run, surprisal):
     out = run("Sentence_ID,Word_In_Sentence_Number,Word\n1,1,She\n1,3,tea\n1,2,had")
     np.testing.assert_allclose(out.surprisal, surprisal("She had tea")[[0, 2, 1]])
@@ -168,6 +185,7 @@ def test_a_tab_separated_word_keeps_its_quotation_marks(run, surprisal, words):
         ("item,word\n1,She\n1,NA\n1,left.", "--na missing", ["She left."]),
         ("item,word\n1,She\n1,NA\n1,left.", "--na word", ["She NA left."]),
         ("item,context,word\n1,She had,tea.\n2,He had,beans.", "--word word", ["tea.", "beans."]),
+        ("context,sentence\nAnn was tired.,She left.", "--sentence sentence", ["She left."]),
         ("sentence,Wort\nShe left.,She\nShe left.,left.", "--word Wort", ["She left."]),
     ],
 )
@@ -242,6 +260,8 @@ def test_cells_that_are_guarded_against_spreadsheets_are_counted(run):
         ("item,stimulus\n1,She left.", "a.csv", "no column 'sentence' or 'word'"),
         ("item,word\n1,1\n1,2", "a.csv", "all numbers"),
         ("sentence,word\nShe had tea.,had\nShe had tea.,tea", "a.csv", "does not spell out"),
+        ("item,word\n1,Well,\n1,she\n1,left.", "a.csv", "row 2: more cells than the header"),
+        ("item,word\n1,Well\n1,,\n1,go.", "a.csv", "row 3: more cells than the header"),
         ("1\tShe left.", "a.txt", "line 1 has a tab"),
         ("\n", "a.txt", "is empty"),
     ],

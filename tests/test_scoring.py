@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -400,9 +401,10 @@ def test_no_kernels_are_fetched_from_the_hub(tiny_model, monkeypatch):
     assert Scorer(tiny_model)._checkpoint.load("AutoModelForCausalLM")["use_kernels"] is False
 
 
-def test_tf32_is_off_while_the_model_runs_and_as_it_was_afterwards(tiny_model, monkeypatch):
+def test_tf32_is_off_while_the_model_runs_and_as_it_was_afterwards(tiny_model, request):
     matmul, seen = torch.backends.cuda.matmul, set()
-    monkeypatch.setattr(matmul, "fp32_precision", "tf32")
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = "tf32"
     scorer = Scorer(tiny_model)
     embeddings = scorer._runner().model.get_input_embeddings()
     with embeddings.register_forward_pre_hook(lambda *_: seen.add(matmul.fp32_precision)):

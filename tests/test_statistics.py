@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
+from statsmodels.formula.api import ols
 
 from synergy_lib.bootstrap import summarize
 from synergy_lib.confound import ancova, confound, decomposition
@@ -221,8 +222,6 @@ def test_only_the_clustered_test_keeps_its_level_when_models_share_few_phrases()
 
 
 def test_the_ancovas_interval_agrees_with_statsmodels_and_holds_a_covariate_equal():
-    from statsmodels.formula.api import ols
-
     rng = np.random.default_rng(0)
     pmi = rng.normal(size=40) + 2 * (np.arange(40) < 30)
     s = pmi + rng.normal(size=40) * np.where(np.arange(40) < 30, 0.2, 1)

@@ -47,7 +47,7 @@ def test_a_workbook_gives_the_same_cells(tmp_path):
 
 
 def test_an_unquoted_tsv_keeps_its_quotation_marks(tmp_path):
-    (tmp_path / "t.tsv").write_text("\n".join(map("\t".join, [COLUMNS, *CELLS])), encoding="utf-8")
+    (tmp_path / "t.tsv").write_text("\n".join(map("\t".join, [COLUMNS, *CELLS])))
     assert read(tmp_path / "t.tsv").drop(columns="row").to_numpy().tolist() == CELLS
 
 
@@ -65,7 +65,7 @@ def test_written_tables_read_back_and_hold_no_formula(tmp_path, suffix):
     if suffix == ".xlsx":
         assert openpyxl.load_workbook(path).active["A5"].data_type == "s"
     elif suffix != ".parquet":
-        assert path.read_text(encoding="utf-8").splitlines()[-1].startswith("'=")
+        assert path.read_text().splitlines()[-1].startswith("'=")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Tiny random language models, built offline."""
 
+lazy import torch
+lazy from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+lazy from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerFast
+
+LABELS = " m f s c"  # how the English frames' labels begin: none may start with a bare space
+
 
 def save_tokenizer(folder, bos=False):
     """A byte-level tokenizer that knows a few common words, with an end-of-text token and perhaps a BOS."""
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-    from transformers import PreTrainedTokenizerFast
-
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
@@ -16,7 +19,7 @@ def save_tokenizer(folder, bos=False):
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator([words], trainer)
+    tokenizer.train_from_iterator([words, LABELS], trainer)
     if bos:
         tokenizer.post_processor = processors.TemplateProcessing(single="<s> $A", special_tokens=[("<s>", 1)])
     fast = PreTrainedTokenizerFast(
@@ -28,9 +31,6 @@ def save_tokenizer(folder, bos=False):
 
 def save_sentencepiece(folder):
     """As Llama-2's: a mark before every word, the first one too, a BOS, and bytes for unknown characters."""
-    from tokenizers import Tokenizer, models, pre_tokenizers, processors
-    from transformers import PreTrainedTokenizerFast
-
     pieces = [
         "</s>",
         "<s>",
@@ -53,9 +53,6 @@ def save_tiny_model(
     folder, seed=0, model_type="llama", bos=False, sentencepiece=False, stored="float32", **settings
 ):
     """Save a random causal model whose weights are large enough that every part of it moves the scores."""
-    import torch
-    from transformers import AutoConfig, AutoModelForCausalLM
-
     sizes = {
         "vocab_size": len(save_sentencepiece(folder) if sentencepiece else save_tokenizer(folder, bos)) + 7,
         "hidden_size": 32,
@@ -82,18 +79,12 @@ def save_tiny_model(
 
 def own_distributions(folder):
     """The reference: a function from token ids to [tokens, vocabulary] log-probabilities, by transformers."""
-    import torch
-    from transformers import AutoModelForCausalLM
-
     model = AutoModelForCausalLM.from_pretrained(folder, dtype="float32", attn_implementation="eager")
     return torch.no_grad()(lambda ids: model(torch.tensor([ids])).logits[0].double().log_softmax(-1).numpy())
 
 
 def own_token_logp(folder, sentences, dtype="float32", **changes):
     """The reference: transformers alone, one sentence at a time."""
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, attn_implementation="eager", **changes)
     scores = []

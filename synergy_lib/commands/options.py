@@ -7,4 +7,5 @@ from cyclopts import Parameter
 
 OUT = Parameter(alias="-o")
 type Out = Annotated[Path, OUT]
-FLAT = Parameter(name="*", group="How to read the text")  # a dataclass's fields, as options of their own
+# A dataclass's fields, as options of their own.
+FLAT = Parameter(name="*", group="How to read the text", show_default=False)

@@ -9,7 +9,7 @@ import pandas as pd
 from ..corpus.columns import Layout, text_column
 from ..corpus.items import read_items, text_cells
 from ..corpus.reading import is_table, read_texts
-from ..errors import SynergyError
+from ..errors import Ambiguous, SynergyError
 from ..scoring import Scorer
 from ..storage import output, tables
 from ..storage.files import tidy
@@ -18,6 +18,8 @@ from .options import FLAT, Out
 
 LONGEST_CELL = 1000  # of a sentence, which stands on the row of each of its words
 BRACKET = re.compile(r"\\([][])|[][]")  # with a backslash, it belongs to the text
+# A line that begins with a number, or has a comma or semicolon with no space after it.
+TABULAR = re.compile(r'^"?\d+"?[\s.,;:)]|[,;]"?\w')
 
 
 def score(
@@ -105,6 +107,9 @@ def _read(path: Path, layout: Layout) -> tuple[Table, str, bool]:
         raise SynergyError(f"{path} is empty.")
     if tabbed := [number for number, line in lines.items() if "\t" in line]:
         raise SynergyError(f"{path}, line {tabbed[0]} has a tab. A table needs a header.")
+    if not layout.layout and len(lines) > 1 and all(map(TABULAR.search, list(lines.values())[1:])):
+        cause = f"{path} may be a table or a numbered list. A table needs a column 'sentence' or 'word'."
+        raise Ambiguous(cause, {"All of each line is text": ["--layout", "lines"]})
     numbered = pd.DataFrame({"line": list(lines), "sentence": list(lines.values())})
     text = numbered.map(tidy).set_axis(list(lines))
     return Table(str(path), numbered, text, {}), "sentence", False

@@ -15,6 +15,7 @@ SENTENCE = ("sentence", "text")
 # Patterns for `called`.
 NUMBER = "(id|no|nr|num|number)"
 POSITION = rf"position|zone|wnum|(word|region|token)(in\w+)?({NUMBER}|index|pos|position)"
+CONTEXT = r"\w*context\w*|preamble|prefix"
 MOSTLY = 0.8
 MISSING = ("NA", "NaN", "N/A", "#N/A", "NULL", "<NA>")
 END = re.compile(r"[.!?…。！？][\"'”’»)\]]*$")
@@ -89,12 +90,12 @@ def _spells(words: Sequence[str], sentence: str) -> bool:
 
 
 def _rivals(worded: pd.DataFrame, column: str, by_word: bool) -> list[str]:
-    """Other columns that look as much like text, beside one that could hold labels or last words alone."""
+    """Other columns that look as much like text, or that may hold what comes before it."""
     own = worded[column]
     if by_word and ends(own).all():
         return [name for name in worded.columns.drop(column) if worded[name].str.contains(" ").any()]
     if ends(own).any():
-        return []
+        return [name for name in called(worded.drop(columns=column), CONTEXT) if ends(worded[name]).any()]
 
     def is_rival(name: str) -> bool:
         cells = worded[name]
@@ -115,7 +116,7 @@ def _spellers(worded: pd.DataFrame, column: str) -> dict[str, bool]:
     for name in worded.columns.drop(column):
         pieces = worded[name].groupby(worded[column]).unique()
         if any(_spells(own, sentence) for sentence, own in pieces.items() if len(own) > 1):
-            spellers[name] = all(map(_spells, pieces, pieces.index))
+            spellers[name] = all(map(_spells, pieces, pieces.index, strict=True))
     return spellers
 
 

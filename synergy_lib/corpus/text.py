@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from statistics import median
-from typing import TextIO
+from typing import Literal, TextIO
 
 from ..errors import Ambiguous
 from ..storage.files import tidy
 
 # The number of its first line, the offset of its first character, and its text.
-Passage = tuple[int, int, str]
+type Passage = tuple[int, int, str]
 CHUNK = 20_000  # Characters held at a time.
 GUTENBERG = re.compile(r"^\*\*\* ?(START|END) OF .*PROJECT GUTENBERG", re.MULTILINE | re.IGNORECASE)
 CLOSING = r"(?:[\"'”’»)_]| [”’)]| '')*"  # with or without a tokeniser's spaces
@@ -47,7 +47,7 @@ def cleaned(sentence: str, hyphens: bool) -> str:
     return detokenise(tidy(sentence), hyphens)
 
 
-def layout_of(sample: str, name: str) -> str:
+def layout_of(sample: str, name: str) -> Literal["lines", "prose"]:
     """Whether a line break ends a sentence ("lines"), or lines are wrapped at a margin ("prose")."""
     breaks = re.findall(r"^ *(\S.*)\n(?= *(\S))", sample, re.MULTILINE)
     # The lengths of the lines whose sentence seems to go on in the next.

@@ -17,6 +17,7 @@ from ..errors import SynergyError
 from . import sending
 from .checkpoint import Checkpoint
 from .packing import Output, Request, Scored, Tokens, fitting
+lazy from .engine import load
 
 try:
     import distributed
@@ -85,8 +86,6 @@ class Cluster:
 
     def _work(self, identity: str, job: Callable) -> Any:
         """On a worker: do `job` with its engine."""
-        from .engine import load
-
         checkpoint, worker = self.checkpoint, distributed.get_worker().address
         if checkpoint.identity != identity:
             raise SynergyError(f"Worker {worker} has other versions of synergy, transformers or tokenizers.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Tokens = Sequence[int]
+type Tokens = Sequence[int]
 
 
 class Request(NamedTuple):

@@ -94,7 +94,7 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text, whole or not at all."""
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_text(text, newline="\n")
 
 
 def write_parquet(path: Path, frame: pd.DataFrame, index: bool = False) -> None:

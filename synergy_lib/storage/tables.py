@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice, tee
@@ -19,8 +19,8 @@ from .places import in_study
 
 type Source = str | Path | pd.DataFrame
 type Column = str | int  # A header in any letter case, or a number from 1.
-Columns = Mapping[str, Sequence[Column]]  # What each column may be called, the preferred name first.
-Rows = Iterator[tuple[int, Sequence[Any]]]
+type Columns = Mapping[str, Sequence[Column]]  # What each column may be called, the preferred name first.
+type Rows = Iterator[tuple[int, Sequence[Any]]]
 
 SUFFIXES = (".tsv", ".csv", ".xlsx", ".parquet")
 FOREIGN_SUFFIXES = (".xls", ".ods", ".numbers")
@@ -155,7 +155,7 @@ def _text_rows(path: Path, delimiter: str) -> Iterator[list[str]]:
             ) from None
 
 
-def _sheets(path: Path) -> list[Iterator[Any]]:
+def _sheets(path: Path) -> list[list[tuple]]:
     def value(cell: Any) -> object:
         if cell.value is None or isinstance(cell.value, str):
             return cell.value
@@ -167,17 +167,17 @@ def _sheets(path: Path) -> list[Iterator[Any]]:
             for sheet in book:
                 sheet.reset_dimensions()
             visible = [sheet for sheet in book if sheet.sheet_state == "visible"]
-            return [iter([tuple(map(value, row)) for row in sheet.rows]) for sheet in visible]
+            return [[tuple(map(value, row)) for row in sheet.rows] for sheet in visible]
     except OSError as error:
         raise SynergyError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception as error:  # A damaged workbook fails in zipfile, the XML parser or openpyxl.
         raise SynergyError(f"{path} is not a readable workbook ({error}). Save it again as .xlsx.") from None
 
 
-def _readings(source: Source) -> list[Iterator[Any]]:
-    """Each way to see the source as rows of cells. The right one has the header."""
+def _readings(source: Source) -> list[tuple[str, Iterable[Any]]]:
+    """Each way to see the source as rows of cells, after any delimiter. The right one has the header."""
     if isinstance(source, pd.DataFrame):
-        return [iter([list(source.columns), *source.astype(object).where(source.notna(), None).to_numpy()])]
+        return [("", [list(source.columns), *source.astype(object).where(source.notna(), None).to_numpy()])]
     path = in_study(source)
     if suffix(path) in FOREIGN_SUFFIXES:
         raise SynergyError(f"{path}: save this spreadsheet as .xlsx or as 'CSV UTF-8'.")
@@ -186,7 +186,9 @@ def _readings(source: Source) -> list[Iterator[Any]]:
             return _readings(pd.read_parquet(path))
         except (OSError, ValueError) as error:
             raise SynergyError(f"Cannot read {path}: {error}") from None
-    return _sheets(path) if suffix(path) == ".xlsx" else [_text_rows(path, d) for d in "\t,;"]
+    if suffix(path) == ".xlsx":
+        return [("", sheet) for sheet in _sheets(path)]
+    return [(delimiter, _text_rows(path, delimiter)) for delimiter in "\t,;"]
 
 
 def _places(header: Sequence[str], names: Sequence[Column]) -> list[int]:
@@ -205,6 +207,7 @@ class _Header(NamedTuple):
     cells: list[str]
     places: dict[str, list[int]]
     below: Rows
+    delimiter: str = ""
 
 
 def _header(rows: Rows, columns: Columns, required: set[str]) -> _Header:
@@ -244,12 +247,12 @@ def _body(
     """The header, the place in it of each named column, and the rows under it."""
     name, required = name_of(source), {key for key in columns if key not in optional}
     tried = []
-    for reading in _readings(source):
+    for delimiter, reading in _readings(source):
         with suppress(_Malformed):
             rows, again = tee(enumerate(reading, 1))
             header = _header(rows, columns, required)
             del rows  # or every row that `again` gives would be kept for it
-            tried.append(header._replace(below=islice(again, header.row, None)))
+            tried.append(header._replace(below=islice(again, header.row, None), delimiter=delimiter))
     found = [header for header in tried if header.places and header.places.keys() >= required]
     if not found:
         nearest = max((header.places for header in tried), key=len, default={})
@@ -272,13 +275,18 @@ def _body(
 
 def _filled(name: str, header: _Header) -> Rows:
     """The rows that hold something, each as long as the header."""
-    width = len(header.cells)
+    width, exact, padded = len(header.cells), 0, 0
     for number, row in header.below:
         cells = [GUARD.sub("", cell) if isinstance(cell, str) else cell for cell in row]
-        if any(map(tidy, cells[width:])) and isinstance(row, list):
+        # Unless all rows end in a spare comma, that of "Well," belongs to the text.
+        if len(cells) == width and any(cells):
+            exact = number
+        elif len(cells) > width and header.delimiter in (",", ";") and any(cells):
+            padded = padded or (0 if NUMBER.fullmatch(cells[width - 1]) else number)
+        if (exact and padded) or (header.delimiter and any(map(tidy, cells[width:]))):
             raise SynergyError(
-                f"{name}, row {number}: more cells than the header has. Put quotation marks around "
-                "a cell that holds the separator, or give the extra column a name."
+                f"{name}, row {padded if exact and padded else number}: more cells than the header has. Put "
+                "quotation marks around a cell that holds the separator, or give the extra column a name."
             )
         cells = (cells + [None] * width)[:width]
         if any(map(tidy, cells)) and (cells != header.cells or width == 1):
