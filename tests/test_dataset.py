@@ -304,6 +304,7 @@ def test_a_list_in_another_language_is_read_only_if_that_is_named(tmp_path):
     (tmp_path / "list.txt").write_text("den Faden verlieren\ndie Katze im Sack kaufen\n", encoding="utf-8")
     report, ok = check([tmp_path / "list.txt"])
     assert "row 1: left out: it is not in the language 'en', and looks like 'de'" in report and not ok
+    assert "a list of 0 phrases" in report
     report, ok = check([tmp_path / "list.txt"], language="de")
     assert "(Faden + verlieren)" in report and ok
 
@@ -313,6 +314,9 @@ def test_a_list_in_another_language_is_read_only_if_that_is_named(tmp_path):
     [
         ({"head": "hit the wall, hit the ball"}, "`head`: .* one alternative or several"),
         ({"noun": ["pave the road; cross the road"]}, "`noun`: .* one alternative or several"),
+        ({"head": "[hit the wall], [hit the ball]"}, "one alternative or several"),
+        ({"head": "hit the wall or hit the ball"}, "one alternative or several"),
+        ({"head": "hit the wall / hit the ball"}, "one alternative or several"),
         ({"noun": None}, "`noun` is empty"),
         ({"head": []}, "`head` is empty"),
     ],

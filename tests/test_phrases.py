@@ -173,6 +173,10 @@ hold one's tongue    | They [held their tongues].
 look up              | I [looked] the word [up].
 give in              | I gave him a job in my office.
 be in hot water      | That landed him [in hot water].
+throw in the towel   | Jo [threw the towel in], and Al {threw in the towel}.
+throw in the towel   | He threw the towel in the basket.
+keep one's chin up   | Do [keep up your chin].
+it's early days      | It was still [early days].
 not lift a finger    | He left [without lifting a finger].
 """
 

@@ -18,6 +18,8 @@ from ..scoring import Scorer
 from ..sweep.analysis import score_stimuli
 from .ask import ask
 
+SEPARATOR = "[,;/|\n]| and | or "
+
 
 @dataclass(frozen=True, repr=False)
 class Exploration:
@@ -38,6 +40,13 @@ class Exploration:
         reduction, model = self.metrics.reduction.item(), self.metrics.model.item()
         table = display.table_markdown(self.metrics, "phrase", display.latex(self.metrics))
         return "\n\n".join([*notes, table, markup(self.scores, reduction, model)])
+
+
+def _may_be_several(item: str, phrase: str) -> bool:
+    """True of "hit the wall or hit the ball" and of "[hit the wall], [hit the ball]"."""
+    if "[" in item:
+        return bool(re.fullmatch(rf"(\[[^][]*\] ?({SEPARATOR})+ ?)+\[[^][]*\]", item.strip()))
+    return any(mark not in phrase for mark in re.findall(SEPARATOR, item.strip()))
 
 
 def explore(
@@ -63,21 +72,12 @@ def explore(
         return ask(phrase, model=model)
     if empty := [name for name in given if name not in dict(items)]:
         raise SynergyError(f"`{empty[0]}` is empty: give at least one.")
-    if listed := [
-        (name, item)
-        for name, item in items
-        if name != "sentences" and "[" not in item and re.search("[,;\n]", item)
-    ]:
-        name, item = listed[0]
-        raise SynergyError(
-            f"`{name}`: is {item!r} one alternative or several? Give several as a list, or one in [brackets]."
-        )
-    rows = [
-        (phrase, "target", item)
-        if name == "sentences"
-        else (phrase, name, item if "[" in item else f"[{item}]")
-        for name, item in items
-    ]
+    for name, item in items:
+        if name != "sentences" and _may_be_several(item, phrase):
+            advice = "Give several as a list, or one in [brackets]."
+            raise SynergyError(f"`{name}`: is {item!r} one alternative or several? {advice}")
+    rows = [(phrase, "target", item) for name, item in items if name == "sentences"]
+    rows += [(phrase, name, item if "[" in item else f"[{item}]") for name, item in items[len(rows) :]]
 
     dataset = survey({"idiom": pd.DataFrame(rows, columns=["phrase", "condition", "sentence"])})
     places = {row: f"`{name}`, {item!r}" for row, (name, item) in enumerate(items, start=2)}

@@ -28,8 +28,10 @@ def located(table: Table, phrases: list[Phrase | str]) -> Iterator[Located | str
         try:
             if isinstance(phrase, str):
                 raise Unplaced(phrase)
-            if not 0 < len(marked) <= MAX_SENTENCE:
-                raise Unplaced(f"the sentence must have 1 to {MAX_SENTENCE:,} characters")
+            if not marked:
+                raise Unplaced("the sentence is missing")
+            if len(marked) > MAX_SENTENCE:
+                raise Unplaced(f"the sentence has more than {MAX_SENTENCE:,} characters")
             yield phrase, *pack(phrase.language).locate(phrase, marked)
         except Unplaced as cause:
             yield str(cause)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import SynergyError
-from ..languages import DEFAULT
+from ..languages import pack
 from ..storage.output import check_new, write_table
 from . import filling
 from .control_sets import size_with_controls
@@ -31,10 +31,8 @@ def _slips(phrase: Member) -> Iterator[tuple[int, str]]:
             yield row, f"a duplicate of the filler in row {first[key]}: {use.filler!r} counts once"
         is_lower = phrase.name.islower() and use.filler.split()[0].lower() not in phrase.name.split()
         if units and is_lower and use.filler[0].isupper() and not use.has_sentence:
-            yield (
-                row,
-                f"{use.filler!r} keeps its capital inside a sentence; write it in lower case if it has none",
-            )
+            advice = "write it in lower case if it has none"
+            yield row, f"{use.filler!r} keeps its capital inside a sentence; {advice}"
         if units and not units[row]:
             yield row, f"{use.filler!r} shares no word with the target"
         elif units and kept[role] not in units[row] and units[row] & set(kept.values()):
@@ -70,14 +68,11 @@ def _phrase_lines(contexts: list[filling.Context]) -> Iterator[str]:
         yield " " * 10 + context.pool(pool)[0].marked
 
 
-def _overview(dataset: Dataset, name: str) -> list[str]:
+def _overview(dataset: Dataset, name: str, language: str) -> list[str]:
     if not any(row.sentence or row.condition for phrase in dataset.phrases for row in phrase.rows):
-        read = [each for each in dataset.readings if not isinstance(each, str)]
-        lines = [f"{each.type:13}  {each.scored}  ({each.first} + {each.second})" for each in read]
-        return [
-            f"{name}: a list of {len(lines):,} phrases, which get the measures of the phrase alone",
-            *lines,
-        ]
+        read = [x for x in dataset.readings if not isinstance(x, str) and x.language == language]
+        heading = f"{name}: a list of {len(read):,} phrases, which get the measures of the phrase alone"
+        return [heading, *(f"{each.type:13}  {each.scored}  ({each.first} + {each.second})" for each in read)]
     phrases = dataset.by_phrase()
     total = sum(len(context.stimuli) for context in dataset.own)
     return [
@@ -128,7 +123,7 @@ def check(
         check_new(out)
     if write and len(paths) != 1:
         raise SynergyError("Only one file at a time can be written back.")
-    reports, datasets = [], {}
+    reports, datasets, code = [], {}, pack(language).code
     for name in dict.fromkeys(map(str, paths)):
         try:
             datasets[name] = survey({name: name}, language, columns)
@@ -139,9 +134,7 @@ def check(
         problems = [(p.row, f"{'error' if p.fatal else 'left out'}: {p.cause}") for p in dataset.problems]
         problems += [(w.row, f"warning: {w.cause}") for w in warnings[warnings.group == name].itertuples()]
         for phrase, reading in zip(dataset.phrases, dataset.readings, strict=True):
-            if not (phrase.entries or phrase.problems) and (
-                cause := unmeasured(reading, language or DEFAULT)
-            ):
+            if not (phrase.entries or phrase.problems) and (cause := unmeasured(reading, code)):
                 problems.append((phrase.rows[0].row, f"left out: {cause}"))
         lines = [f"row {row}: {cause}" for row, cause in sorted(set(problems))]
         if (size := sum(map(size_with_controls, dataset.phrases))) > MAX_STIMULI:
@@ -150,12 +143,11 @@ def check(
             )
         is_clean = all(line.endswith(NO_MEDIAL) for line in lines)
         verdict = "No problems." if is_clean else "Errors stop a run; the rest do not."
-        reports.append("\n".join([*_overview(dataset, name), *lines, verdict]))
+        reports.append("\n".join([*_overview(dataset, name, code), *lines, verdict]))
         ok &= is_clean
         if write:
-            reports += write_table(
-                _marked_copy(Path(name), columns, dataset, sorted(set(problems))), Path(write)
-            )
+            copy = _marked_copy(Path(name), columns, dataset, sorted(set(problems)))
+            reports += write_table(copy, Path(write))
     if stimuli:
         reports += write_table(_all_stimuli(datasets.values()), Path(stimuli))
     return "\n\n".join([*reports, *(f"Wrote {out}" for out in written)]), ok

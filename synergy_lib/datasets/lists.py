@@ -16,6 +16,7 @@ from ..storage.tables import Column, Columns, Table
 type Listed = str | Path | pd.DataFrame | Iterable[str]
 PHRASE = ("phrase", "idiom", "expression", "compound", "")
 OPTIONAL = {"first": ["first"], "second": ["second"], "type": ["type"]}
+BY_NUMBER = "A column can be named by header or number, as in --phrase 1."
 LONGEST = 100  # characters in a phrase that is measured
 
 
@@ -32,9 +33,7 @@ def read_list(source: Listed, named: Mapping[str, Column | None], required: Colu
     try:
         return (tables.read_table if required else tables.read_list)(source, columns, optional)
     except tables.MissingColumn as error:
-        raise tables.MissingColumn(
-            f"{error} A column can be named by header or number, as in --phrase 1."
-        ) from None
+        raise tables.MissingColumn(f"{error} {BY_NUMBER}") from None
 
 
 def not_in(language: str, other: str) -> str:
@@ -77,12 +76,8 @@ def read_rows(table: Table, language: Language, needs_parts: bool = True) -> lis
         try:
             if len(written) > 10 * LONGEST:
                 raise Unplaced(f"the phrase has {len(written):,} characters, and may have {LONGEST}")
-            known[row] = with_parts(
-                language.read(written, type_named(label) if " " in written else ""),
-                first,
-                second,
-                needs_parts,
-            )
+            phrase = language.read(written, type_named(label) if " " in written else "")
+            known[row] = with_parts(phrase, first, second, needs_parts)
         except Unplaced as cause:
             known[row] = str(cause)
     return [known[row] for row in rows]

@@ -63,12 +63,9 @@ def filled_down(phrases: pd.Series, rated: pd.Index, path: object) -> pd.Series:
 
 def dont_knows(table: Table, key: str) -> list[str]:
     """A note of how many of a column's cells say "don't know", if any do."""
-    count = is_unknown(table.column(key)).sum()
-    return (
-        [f'{table.name}: {count:,} of {table.headers[key]!r} say "don\'t know", and count as missing.']
-        if count
-        else []
-    )
+    if not (count := is_unknown(table.column(key)).sum()):
+        return []
+    return [f'{table.name}: {count:,} of {table.headers[key]!r} say "don\'t know", and count as missing.']
 
 
 def read_ratings(

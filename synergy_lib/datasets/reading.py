@@ -18,7 +18,7 @@ from ..phrases.slots import NeedsParse, Spans, Unfit, Unplaced, Use, cut, unmark
 from ..storage import tables
 from ..storage.files import plain_quotes
 from ..storage.tables import Column, Source, name_of
-from .lists import PHRASE, type_named
+from .lists import BY_NUMBER, PHRASE, type_named
 
 COLUMNS = {"phrase": PHRASE} | {key: (key,) for key in ("condition", "sentence", "form", "type")}
 ROLES = {
@@ -91,7 +91,7 @@ def _table(source: Source, columns: tables.Columns) -> tables.Table:
         try:
             table = tables.read_list(source, columns, list(columns)[1:])
         except tables.MissingColumn:
-            raise error from None
+            raise tables.MissingColumn(f"{error} {BY_NUMBER}") from None
         roles = {ROLES.get(_key(label)) for label in table.column("condition")}
         if "sentence" in table.headers or set(POOLS) <= roles:
             raise  # It is no list, but a dataset with a misspelt header.
@@ -146,11 +146,8 @@ def _read(phrase: Member, marked: list[Marked], language: Language) -> Phrase:
         raise Unplaced(f"the phrase has {len(phrase.name):,} characters; the limit is {MAX_SENTENCE:,}")
     sentences = [row.sentence for row in marked if row.role == "target"]
     forms = [row.form for row in phrase.rows if row.form]
-    if (
-        sentences
-        and declared in ([], ["as-typed"])
-        and (other := other_than(language, [phrase.name, *sentences]))
-    ):
+    is_open = sentences and declared in ([], ["as-typed"])
+    if is_open and (other := other_than(language, [phrase.name, *sentences])):
         language = pack(other) if language.FOLDER else language
     return language.read(phrase.name, "".join(declared), sentences, forms)
 

@@ -98,11 +98,8 @@ class Language:
         """Whether it has an anchor of the phrase or, as "[was]" or "[down]" may, nothing but its words."""
         spellings = {form for word in phrase.words for form in self.forms(word)}
         words = set(WORD.findall(plain_quotes(piece).lower()))
-        return (
-            any(self._holds(piece, word) for word in self.anchors(phrase))
-            or bool(words)
-            and words <= spellings
-        )
+        has_anchor = any(self._holds(piece, word) for word in self.anchors(phrase))
+        return has_anchor or (bool(words) and words <= spellings)
 
     def marked(self, phrase: Phrase, marked: str) -> tuple[str, Spans]:
         """A sentence, and the pieces that its brackets mark. Any without a word of the phrase are text.
@@ -120,10 +117,9 @@ class Language:
         sentence = marked
         with suppress(Unplaced):  # Brackets that do not pair are text.
             sentence, spans = self.marked(phrase, marked)
+            # Without a pack, nothing knows "[gab] es [auf]" for "aufgeben".
             if not (spans or self.FOLDER or self.find(phrase, sentence)):
-                sentence, spans = unmark(
-                    marked
-                )  # Without a pack, nothing knows "[gab] es [auf]" for "aufgeben".
+                sentence, spans = unmark(marked)
             if spans:
                 return sentence, spans
         if found := self.find(phrase, sentence):

@@ -134,7 +134,7 @@ class Asker:
         for label, tokens in zip(self.frames.labels, labelled, strict=True):
             if not tokenizer.decode(tokens[len(bare) : len(bare) + 1]).strip():
                 raise SynergyError(
-                    f"Under {self.scorer.model}, the label {label!r} begins with a token that is only a space, "
-                    "as many other words do. Choose another, or leave out `metaphor` and `labels`."
+                    f"Under {self.scorer.model}, the label {label!r} begins with a token that is only a "
+                    "space, as many other words do. Choose another, or leave out `metaphor` and `labels`."
                 )
         return sorted({tokens[len(bare)] for tokens in labelled})

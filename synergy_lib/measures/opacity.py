@@ -121,10 +121,7 @@ class Opacity(Measure):
             if weights[token] <= 0 or len(words) == most:
                 break
             word = self.scorer.tokenizer.decode([token]).strip().lower()
-            if (
-                word.isalpha()
-                and not word.startswith(echoes)
-                and (cited := language.topic(word)) not in ["", *but]
-            ):
+            is_new = word.isalpha() and not word.startswith(echoes)
+            if is_new and (cited := language.topic(word)) not in ["", *but]:
                 words.setdefault(cited, word)
         return words

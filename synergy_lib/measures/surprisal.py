@@ -36,13 +36,9 @@ class Surprisal(Measure):
 
     def compute(self, phrases: list[Phrase]) -> Iterator[dict[str, Any]]:
         halves = [p.scored.split(" ", 1) if " " in p.scored else [p.first, p.second] for p in phrases]
-        texts = list(
-            {*(phrase.scored for phrase in phrases), *(half for two in halves for half in two if half)}
-        )
+        texts = sorted({phrase.scored for phrase in phrases}.union(*halves) - {""})
         nats = dict(zip(texts, self.of(texts), strict=True))
         for phrase, two in zip(phrases, halves, strict=True):
             whole = nats[phrase.scored]
-            yield {
-                "phrase_surprisal": whole,
-                "association": sum(nats[half] for half in two) - whole if all(two) else None,
-            }
+            association = sum(nats[half] for half in two) - whole if all(two) else None
+            yield {"phrase_surprisal": whole, "association": association}

@@ -29,9 +29,8 @@ def shortlist(phrases: pd.DataFrame, candidates: pd.DataFrame, usable: Callable[
     """The index of the usable candidates nearest to each phrase. Testing one is slow, so few are tested."""
     chosen: dict[int, None] = {}
     for i in range(len(phrases)):
-        distances = pd.Series(
-            _distances(phrases[i : i + 1], candidates, _scale(phrases))[0], candidates.index
-        )
+        [row] = _distances(phrases[i : i + 1], candidates, _scale(phrases))
+        distances = pd.Series(row, candidates.index)
         nearest = distances[distances < np.inf].sort_values(kind="stable").index
         chosen |= dict.fromkeys(islice((j for j in nearest if j not in chosen and usable(j)), SPARES))
     return list(chosen)

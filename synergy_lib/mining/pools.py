@@ -129,11 +129,8 @@ class Pools:
     def _pool(self, sample: Sample, role: str) -> tuple[list[Row], Counter[int]]:
         """Alternatives that keep the part `role` and fit every context, and how many each context refused."""
         phrase, contexts = sample.expression, sample.contexts
-        targets, pool, refused = (
-            {use.filler for use in contexts},
-            dict[EnglishExpression, Row](),
-            Counter[int](),
-        )
+        targets = {use.filler for use in contexts}
+        pool, refused = dict[EnglishExpression, Row](), Counter[int]()
         for other, found, source in chain(self._attested(sample, role), self._proposed(sample, role)):
             try:
                 use = phrase.place(found.sentence, role, found.spans, found.form)

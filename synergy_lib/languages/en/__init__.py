@@ -49,4 +49,6 @@ class English(Language):
         return [word for word in words if word not in NO_ANCHOR] + super().anchors(phrase)
 
     def find(self, phrase: Phrase, text: str) -> list[Spans]:
-        return finder.find(search.patterns(phrase.words, phrase.type), text)
+        # A study's own search leaves these out, since its fillers keep the order in which they are cited.
+        shifted = search.shifted(phrase.words) if phrase.type == "verb-object" else []
+        return finder.find(search.patterns(phrase.words, phrase.type) + shifted, text)

@@ -11,6 +11,8 @@ from .lexicon import ARTICLES, BE, FUNCTION_WORDS, LINKS, LISTS, PLACEHOLDERS, P
 SPACE = r"['\"]?[\s~-]+(?:['\"] ?)?"
 WORD = r"\w[\w'-]*(?![\w'-])"
 NEW_CLAUSE = {*LISTS["conjunctions"], *lexicon.SUBJECTS, *BE, *LISTS["auxiliaries"]} - {"it", "you"}
+OPTIONAL = ("be", "it's", "not", "don't", "never")  # at the start of a phrase
+MOVABLE = ("away", "back", "down", "in", "off", "out", "up")
 NEGATIONS = {"not", "n't", "never", "no", "hardly", "without"}
 OWNER = rf"(?:{any_of(POSSESSIVES)}|(?:(?:the|an?|his|her|their) (?:\w+ )?)?[\w-]+(?:'s|s'))"
 
@@ -143,6 +145,19 @@ def _verbal(words: Sequence[str], type: str) -> list[str]:
 
 
 @lru_cache(10_000)
+def shifted(words: tuple[str, ...]) -> list[re.Pattern[str]]:
+    """With the particle on the object's other side: "threw the towel in" for "throw in the towel"."""
+    verb, *rest = words
+    if len(rest) > 2 and rest[0] in MOVABLE and rest[1] in SPECIFIERS:
+        rest.insert(2, rest.pop(0))
+    elif len(rest) > 2 and rest[2] in MOVABLE and rest[0] in SPECIFIERS:
+        rest.insert(0, rest.pop(2))
+    else:
+        return []
+    return [compiled(_verb(verb) + _following(rest, verb, True) + NO_OBJECT)]
+
+
+@lru_cache(10_000)
 def patterns(words: tuple[str, ...], type: str) -> list[re.Pattern[str]]:
     """The usual order first. A leading "be" or "not" may be absent, if the rest is enough to go by."""
     if not _units(words):
@@ -154,7 +169,7 @@ def patterns(words: tuple[str, ...], type: str) -> list[re.Pattern[str]]:
         return [compiled("(" + r"[\s-]+".join(spelt) + ")"), compiled(_from_start(words))]
     found = [*map(compiled, _verbal(words, type) if type != "as-typed" else [_from_start(words)])]
     rest = words[1:]
-    if words[0] in ("be", "not", "don't", "never") and len(_units(rest)) > 1 and "oneself" not in rest:
+    if words[0] in OPTIONAL and len(_units(rest)) > 1 and "oneself" not in rest:
         has_verb = words[0] != "be" and lexicon.verb_lemmas(rest[0])[:1] == [rest[0]]
         found += patterns(rest, "verb-object" if has_verb else "as-typed")
     return found
