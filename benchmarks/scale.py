@@ -19,10 +19,12 @@ import pandas as pd
 import psutil
 import yaml
 from render import first_screens
+from tokenizers import ByteLevelBPETokenizer
+from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 from synergy_lib.sweep.scaffold import init
 
-DATA = "data/dataset.tsv"
+DATA, TINY = "data/dataset.tsv", ["--model", "tiny"]
 ANALYZE = f"import synergy_lib as sl; sl.analyze('{DATA}', model='tiny')"
 BOOTSTRAP = "from synergy_lib import Results, bootstrap as b; b.summarize(Results('results/default').phrases)"
 STEPS = {
@@ -36,29 +38,9 @@ STEPS = {
     "bootstrap of all metrics": [sys.executable, "-c", BOOTSTRAP],
     "render": ["synergy", "site"],
     "`synergy export`": ["synergy", "export", "-o", "paper"],
-    "`synergy score`": ["synergy", "score", "sentences.txt", "--model", "tiny", "-o", "words.csv"],
-    "`synergy learn`": [
-        "synergy",
-        "learn",
-        "rated.csv",
-        "--model",
-        "tiny",
-        "--column",
-        "rating",
-        "-o",
-        "own",
-    ],
-    "`synergy rate`": [
-        "synergy",
-        "rate",
-        "rated.csv",
-        "--model",
-        "tiny",
-        "--readout",
-        "own",
-        "-o",
-        "out.csv",
-    ],
+    "`synergy score`": ["synergy", "score", "sentences.txt", *TINY, "-o", "words.csv"],
+    "`synergy learn`": ["synergy", "learn", "rated.csv", *TINY, "--column", "rating", "-o", "own"],
+    "`synergy rate`": ["synergy", "rate", "rated.csv", *TINY, "--readout", "own", "-o", "out.csv"],
 }
 
 
@@ -75,9 +57,6 @@ def multiply(path: Path, times: int) -> list[str]:
 
 
 def save_model(folder: Path, sentences: list[str]) -> None:
-    from tokenizers import ByteLevelBPETokenizer
-    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
-
     tokenizer = ByteLevelBPETokenizer()
     tokenizer.train_from_iterator(sentences, 2000, special_tokens=["<end>"], show_progress=False)
     PreTrainedTokenizerFast(tokenizer_object=tokenizer._tokenizer, eos_token="<end>").save_pretrained(folder)

@@ -71,6 +71,6 @@ else:
     say("These datasets came without a data card.")
 
 # %%
-whole = html.escape((results.folder / "manifest.json").read_text(encoding="utf-8"))
+whole = html.escape((results.folder / "manifest.json").read_text())
 summary = "<summary>manifest.json, with the params in full</summary>"
 say(f"``````{{=html}}\n<details>{summary}<pre>{whole}</pre></details>\n``````")

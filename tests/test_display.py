@@ -68,7 +68,7 @@ def test_wide_and_long_tables_fit_an_article(tmp_path):
     tables.append(pd.DataFrame({"sentence": ["Donaudampfschifffahrtsgesellschaftskapitän " * 3], "s": -1e-5}))
     opening = r"\documentclass[a4paper]{article}\usepackage{array,booktabs}\begin{document}"
     source = "\n".join([opening, *map(display.latex, tables), r"\end{document}"])
-    (tmp_path / "a.tex").write_text(source, encoding="utf-8")
+    (tmp_path / "a.tex").write_text(source)
     command = ["pdflatex", "-draftmode", "-halt-on-error", "a.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert log.returncode == 0 and "Overfull" not in log.stdout, log.stdout

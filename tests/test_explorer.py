@@ -30,7 +30,7 @@ def page():
 
 def open_markdown(page, markdown, path, fragment=""):
     markup = MarkdownIt("commonmark").enable("table").render(markdown)
-    path.write_text(f'<meta charset="utf-8">{markup}', encoding="utf-8")
+    path.write_text(f'<meta charset="utf-8">{markup}')
     page.goto("about:blank")
     page.goto(path.as_uri() + fragment)
 
@@ -106,4 +106,4 @@ def test_saving_an_unchanged_notebook_leaves_its_script_alone(path):
     notebook = jupytext.read(path)
     notebook.metadata.kernelspec.display_name = get_kernel_dict()["display_name"]  # as JupyterLab saves it
     notebook.metadata.language_info = {"name": "python", "version": "3"}
-    assert jupytext.writes(notebook, "py:percent") == path.read_text(encoding="utf-8")
+    assert jupytext.writes(notebook, "py:percent") == path.read_text()

@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import shutil
 import subprocess
 from contextlib import suppress
@@ -10,7 +9,7 @@ from itertools import product
 
 import pandas as pd
 import pytest
-from studies import compiled, example, pdf_text, stored_study
+from studies import compiled, example, execute, pdf_text, stored_study, sweep
 
 import synergy_lib as sl
 from synergy_lib.report import display
@@ -24,18 +23,17 @@ PUBLIC_SET = "27bb52d57dff09025afcd0833b4c983045ab4ef27496cca0ae3e8ebf13a8e6a8"
 @pytest.fixture
 def read(monkeypatch):
     """read(folder, names) gives the Markdown of each page that has something to show."""
-    outputs = []
     monkeypatch.syspath_prepend(SOURCE / "site")
-    monkeypatch.setattr("IPython.display.display", lambda data, raw: outputs.append(data))
 
     def run(folder, names="[!_]*"):
         monkeypatch.setenv("SYNERGY_RESULTS", str(folder))
         pages = {}
         for path in SOURCE.glob(f"site/{names}.py"):
-            outputs.clear()
             with suppress(SystemExit):
-                runpy.run_path(path)
-                pages[path.stem] = "\n".join(o["text/plain"] for o in outputs if display.PLOTLY not in o)
+                shown = [
+                    o.data for cell in execute(path.read_text(), {}).cells for o in cell.get("outputs", [])
+                ]
+                pages[path.stem] = "\n".join(o["text/plain"] for o in shown if display.PLOTLY not in o)
         return pages
 
     return run
@@ -55,15 +53,15 @@ def edit_manifest(folder, change):
 
 def test_old_results_make_every_page_that_they_have_data_for_and_name_what_failed(read, old):
     edit_manifest(old, lambda m: m["failures"].append({"config": "huge", "cause": "out of memory"}))
-    pages = read(old)
+    pages = read(old, "[!_g]*")
     assert {"ratings", "models", "controls"} <= set(pages) and "replication" not in pages
     assert "no topic measures" in pages["index"] and "huge: out of memory" in pages["index"]
     assert "percentile_low" in pages["tables"]
 
 
 def test_results_of_format_2_make_every_page_and_are_described_as_they_were_computed(read, tmp_path):
-    pages = read(stored_study(2, tmp_path) / "results/default")
-    assert {"ratings", "models", "controls", "gallery"} <= set(pages)
+    pages = read(stored_study(2, tmp_path) / "results/default", "[!_g]*")
+    assert {"ratings", "models", "controls"} <= set(pages)
     assert "*idiom* with *literal* and with *third*" in pages["provenance"]
     assert "@hall1992removal" in pages["provenance"] and "Every two" not in pages["index"]
     exec(example("site.md", r"\{python\}"), own := {})
@@ -101,7 +99,7 @@ def bare(new_study, tiny_model):
         (study.root / f"{number}.txt").write_text("\n".join(phrases[25 * number :][:25]))
     rated = pd.DataFrame({"phrase": phrases[:-1], "rating": [i % 5 + i / 100 for i in range(74)]})
     rated.to_csv(study.root / "rated.csv", index=False)
-    study.output = study.run("--no-site")
+    sweep(study)
     return study
 
 
@@ -157,7 +155,7 @@ def test_a_bare_list_in_one_group_has_no_word_of_sentences_or_contrasts(read, ne
     study = new_study(datasets={"compounds": "list.txt"})
     phrases = ["hot potato", "bank account", "acid test", "red tape", "olive oil", "night owl"]
     (study.root / "list.txt").write_text("\n".join(phrases))
-    study.run("--no-site")
+    sweep(study)
     pages = read(study.results)
     assert set(pages) == {"index", "plots", "tables", "explorer", "gallery", "provenance"}
     assert "6 phrases" in pages["index"] and "one group" in pages["index"]

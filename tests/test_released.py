@@ -5,10 +5,11 @@ import shutil
 
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 import yaml
 from conftest import short_frames
 from pytest import approx
-from studies import stored_study
+from studies import stored_study, without_kernels
 
 import synergy_lib as sl
 from synergy_lib.bootstrap import summarize
@@ -92,8 +93,6 @@ def test_results_of_format_2_open_as_they_were_stored_and_draw_every_figure(old)
 
 @pytest.mark.parametrize("old", [2], indirect=True)
 def test_the_examples_of_format_2_run_on_its_data_and_params_and_give_its_numbers(old):
-    import statsmodels.formula.api as smf
-
     was = stored(old, "phrases").query("model == 'tiny'")
     phrases = sl.Study("params/default.yml", model="tiny", mode="medial", reduction="geo").phrases()
     assert set(was) - {"model", "mode", "reduction"} <= set(phrases)
@@ -102,7 +101,10 @@ def test_the_examples_of_format_2_run_on_its_data_and_params_and_give_its_number
     assert len(confound(phrases)) == len(summarize(phrases).query("metric == 'opacity'")) == 3
     dataset = sl.read_dataset("data/dataset.tsv")
     assert (len(dataset.expressions), len(dataset.contexts)) == (5, 10) and len(dataset.fillers)
-    assert len(sl.Scorer("tiny").words(["The cat sat on the mat."])) == 6
+    scorer = sl.Scorer("tiny", cache=True)
+    assert len(scorer.words(["The cat sat on the mat."])) == 6
+    assert len(scorer.words([["The cat", "sat", "on the mat", "."]], bits=True)) == 4
+    assert len(scorer.next_logp(["The cat sat on the"])) == 1 and scorer.describe()["dtype"] == "float32"
     found = sl.explore(
         "kick the bucket",
         sentences=["The old mule kicked the bucket last spring.", "He may [kick the bucket] before we do."],
@@ -137,7 +139,8 @@ def test_an_old_study_is_told_to_update_and_then_runs_and_loses_nothing(old, pag
     assert (old / "params/study.yml").read_text() == (SOURCE / "params/study.yml").read_text()
 
     set_params(old, models=["tiny"], topics=short_frames(old))
-    assert main(["run", "--no-site"]) == 0
+    with without_kernels(old):
+        assert main(["run", "--no-site"]) == 0
     assert json.loads((old / "results/default/manifest.json").read_text())["format_version"] == FORMAT_VERSION
     assert (old / "results/default/notes.txt").read_text() == "mine"
     [earlier] = map(sl.Results, old.glob("results/default.earlier/*"))

@@ -1,3 +1,5 @@
+"""One sweep, as a user runs it, through every kind of interruption."""
+
 import os
 import signal
 import time
@@ -5,12 +7,14 @@ import time
 import pandas as pd
 import psutil
 import pytest
+from studies import sweep
 
 import synergy_lib as sl
+from synergy_lib.sweep import runner
 
 # Put into a notebook, this holds the sweep at a known place for as long as the file `hold` exists.
 HOLD = """
-import pathlib, time
+import pathlib, time, helper
 while pathlib.Path("hold").exists():
     pathlib.Path("held").touch()
     time.sleep(0.05)
@@ -30,18 +34,10 @@ else:
 """
 
 
-@pytest.fixture
-def study(new_study):
-    study = new_study(topics=False)
-    with (study.root / "notebooks/03_entropies.py").open("a") as notebook:
-        notebook.write(f"\n# %%{HOLD}")
-    return study
-
-
-def hold(study):
+def hold(study, **options):
     (study.root / "hold").touch()
     # A job that a shell starts in the background would pass on its deafness to Ctrl-C.
-    process = study.start("--no-site", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = study.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
     while not (study.root / "held").exists():
         assert process.poll() is None, process.stdout.read()
         time.sleep(0.01)
@@ -58,30 +54,21 @@ def kill(process):
     process.communicate()
 
 
-def assert_right_results(study, tiny_model):
-    expected = sl.analyze(study.root / "data/dataset.tsv", sl.Scorer(tiny_model, cache=False)).ratio_u_idiom
-    assert pd.read_csv(study.results / "phrases.csv").ratio_u_idiom[:6].tolist() == pytest.approx(
-        expected, 1e-4
-    )
-    assert not (study.root / "results/default.unfinished").exists()
-
-
-def test_after_a_kill_during_scoring_only_the_rest_is_scored(study, tiny_model, tmp_path, monkeypatch):
+def test_kills_a_second_run_ctrl_c_and_a_full_disk_lose_nothing(new_study, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNERGY_CACHE", str(tmp_path))
-    path = study.root / "notebooks/01_scoring.py"
+    study = new_study(topics=False, controls=False)
+    path, helper = study.root / "notebooks/01_scoring.py", study.root / "notebooks/helper.py"
     path.write_text(path.read_text().replace("scored = study.scores()", f"{DIE}\nscored = study.scores()"))
+    with (study.root / "notebooks/03_entropies.py").open("a") as notebook:
+        notebook.write(f"\n# %%{HOLD}")
+    helper.touch()
     (study.root / "die").touch()
     assert "killed" in study.run("--no-site", status=1) and not study.results.exists()
     (study.root / "die").unlink()
-    study.run("--no-site")
-    scored_now = sum(map(int, (study.root / "added").read_text().split()))
-    assert scored_now == sl.Results(study.results).scores("tiny").sentence.nunique() - 100
-    assert_right_results(study, tiny_model)
 
-
-def test_a_second_run_ctrl_c_a_kill_and_a_full_disk_lose_nothing(study, tiny_model):
     process = hold(study)
-    assert "Another run" in study.run("--no-site", status=1)
+    with pytest.raises(sl.SynergyError, match="Another run"):
+        runner.run(study.root / "params/default.yml")
     kernels = psutil.Process(process.pid).children(recursive=True)
     os.kill(process.pid, signal.SIGINT)
     output = process.communicate()[0]
@@ -90,22 +77,27 @@ def test_a_second_run_ctrl_c_a_kill_and_a_full_disk_lose_nothing(study, tiny_mod
 
     done = (study.root / "results/default.unfinished/tiny__medial__geo/02_profiles.ipynb").read_bytes()
     kill(hold(study))
-    process = hold(study)
+    (long := tmp_path / ("t" * 100)).mkdir()  # a machine with no Quarto, and awkward settings
+    awkward = os.environ | {"PATH": "", "PYTHONIOENCODING": "ascii", "TMPDIR": str(long)}
+    process = hold(study, env=awkward)
     study.results.mkdir()
     (note := study.results / "note.txt").write_text("saved during a run")
     (study.root / "hold").unlink()
-    assert "Scoring" not in process.communicate()[0] and process.returncode == 0
+    output = process.communicate()[0]
+    assert "Scoring" not in output and "Quarto" in output.splitlines()[-1] and process.returncode == 0
     assert (study.results / "tiny__medial__geo/02_profiles.ipynb").read_bytes() == done
-    assert note.read_text() == "saved during a run"
+    scored_again = sum(map(int, (study.root / "added").read_text().split()))
+    assert scored_again == sl.Results(study.results).scores("tiny").sentence.nunique() - 100
 
     before = {path: path.read_bytes() for path in study.results.glob("*.*")}
-    with (study.root / "notebooks/03_entropies.py").open("a") as notebook:
-        notebook.write("# changed\n")
+    helper.write_text("# changed, so the notebook that imports it runs again")
     (study.root / "full").touch()
     assert "No space left" in study.run("--no-site", status=1)
     assert before == {path: path.read_bytes() for path in study.results.glob("*.*")}
-    note.write_text("edited after a failed run")
     (study.root / "full").unlink()
-    study.run("--no-site")
-    assert note.read_text() == "edited after a failed run"
-    assert_right_results(study, tiny_model)
+    monkeypatch.syspath_prepend(helper.parent)
+    assert len(sweep(study)) == 3 and note.read_text() == "saved during a run"
+    assert not (study.root / "results/default.unfinished").exists()
+    expected = sl.analyze(study.root / "data/dataset.tsv", sl.Scorer(tiny_model, cache=False)).ratio_u_idiom
+    found = pd.read_csv(study.results / "phrases.csv").ratio_u_idiom[:6]
+    assert found.tolist() == pytest.approx(expected, 1e-4)

@@ -51,7 +51,7 @@ class Vowels(Measure):
     def compute(self, phrases):
         return [{"vowels": sum(map(phrase.scored.count, "aeiou"))} for phrase in phrases]
 """
-PIXEL = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkwBADs="
+PIXEL = "R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw=="
 PATIENCE = 300_000  # ms: a busy machine is no fault
 
 

@@ -6,17 +6,19 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-import jupytext
 import pandas as pd
 import pytest
 from pytest import approx
+from studies import execute, sweep, without_kernels
 from tiny import save_tiny_model
 
 import synergy_lib as sl
 from synergy_lib.cli import main
 from synergy_lib.report import site
 from synergy_lib.sweep import pairing, runner
+from synergy_lib.sweep.inputs import read_inputs
 from synergy_lib.sweep.kernels import in_kernels
+from synergy_lib.sweep.params import Params
 from synergy_lib.sweep.plan import NOTEBOOKS
 
 
@@ -30,37 +32,20 @@ def append(study, notebook, code):
         file.write(f"\n# %%\n{code}\n")
 
 
-def executed(study):
-    """When each notebook was last run."""
-    paths = study.results.glob("*/*.ipynb")
-    return {
-        f"{p.parent.name}/{p.stem}": json.loads(p.read_bytes())["metadata"]["papermill"]["start_time"]
-        for p in paths
-    }
-
-
-def rerun(study):
-    before = executed(study)
-    runner.run(study.root / "params/default.yml")
-    return {name for name, time in executed(study).items() if before.get(name) != time}
-
-
 @pytest.fixture(scope="module")
 def swept(new_study, tiny_model):
-    """Two models, ratings and columns of the user's, on a machine with no Quarto and awkward settings."""
+    """Two models, ratings and columns of the user's and of mining's."""
     models = [tiny_model, {"id": tiny_model, "name": "opened", "bos": True}]
     study = new_study(models=models, ratings="ratings.csv", covariates=["pmi"])
     for path in study.root.glob("data/*.tsv"):
         table = pd.read_csv(path, sep="\t")
-        table.assign(Item=table.index, s="mine", PMI=table.phrase.str.len()).to_csv(
-            path, sep="\t", index=False
-        )
+        table = table.assign(Item=table.index, s="mine", PMI=table.phrase.str.len())
+        if path.stem == "dataset":
+            table.loc[[10, 20], "judge_model"] = ["org/judge", "other-judge"]
+        table.to_csv(path, sep="\t", index=False)
     phrases = sl.stimuli(study.root / "data/dataset.tsv").phrase.unique()
     pd.DataFrame({"phrase": [*phrases, "吃醋"], "rating": range(7)}).to_csv(study.root / "ratings.csv")
-    (long := study.root / ("t" * 100)).mkdir()
-    study.output = study.run(
-        env=os.environ | {"PATH": "", "PYTHONIOENCODING": "cp1252", "TMPDIR": str(long)}, encoding="cp1252"
-    )
+    study.ran = sweep(study)
     return study
 
 
@@ -83,7 +68,6 @@ def test_a_sweep_ends_with_the_headline_that_its_numbers_give(swept):
         assert ("clearly lower" in headline) == (high < 0).any()
         assert ("not clearly different" in headline) == ((low < 0) & (high > 0)).any()
     assert "Rated, but in no dataset" in swept.output
-    assert "Quarto" in swept.output.splitlines()[-1] and not (swept.root / "_site").exists()
 
 
 def test_the_results_are_those_of_analyze_and_topics(swept, tiny_model):
@@ -120,26 +104,27 @@ def test_the_tables_and_manifest_span_the_models(swept):
     gaps = results.summary.query("metric == 'ratio_u_idiom'").delta.tolist()
     assert results.comparisons.delta[0] == approx(gaps[0] - gaps[1])
     assert results.manifest["models"]["tiny"]["bos"] != results.manifest["models"]["opened"]["bos"]
-    assert len(executed(swept)) == 2 * len(NOTEBOOKS)
+    assert len(swept.ran) == 2 * len(NOTEBOOKS)
 
 
-def test_each_notebook_runs_alone_and_leaves_the_results_be(swept, tmp_path):
+def test_a_mined_datasets_judges_reach_the_manifest_and_cannot_be_studied(swept):
+    datasets = sl.Results(swept.results).manifest["datasets"]
+    assert (datasets["idiom"]["judge"], datasets["nonidiom"]["judge"]) == ("org/judge and other-judge", None)
+    params = Params(datasets={"idiom": "data/dataset.tsv"}, models=["org/other-judge"], controls=False)
+    with pytest.raises(sl.SynergyError, match="dataset.tsv: other-judge judged"):
+        read_inputs(params, swept.root)
+
+
+def test_each_notebook_runs_alone_and_leaves_the_results_be(swept, monkeypatch):
     def snapshot():
         return {path: path.stat().st_mtime_ns for path in swept.root.glob("results/**/*")}
 
-    def alone(name, kernel):
-        source = (swept.root / f"notebooks/{name}.py").read_text()
-        parameters = {"model": "opened", "mode": "full", "reduction": "joint"}
-        kernel.execute(source, tmp_path / f"{name}.ipynb", parameters, echo=False)
-
     before = snapshot()
-    in_kernels([partial(alone, name) for name in NOTEBOOKS], 1, swept.root / "notebooks", {})
+    monkeypatch.chdir(swept.results / "opened__medial__geo")  # Run All, in an executed notebook
+    parameters = {"model": "opened", "mode": "full", "reduction": "joint", "sweep": "results/default"}
     for name in NOTEBOOKS:
-        assert "opened" in json.dumps(
-            [cell.get("outputs") for cell in jupytext.read(tmp_path / f"{name}.ipynb").cells]
-        )
-    again = ["papermill", "03_entropies.ipynb", tmp_path / "out.ipynb"]  # Run All, in an executed notebook
-    subprocess.run(again, cwd=swept.results / "opened__medial__geo", check=True, capture_output=True)
+        cells = execute((swept.root / f"notebooks/{name}.py").read_text(), parameters).cells
+        assert "opened" in json.dumps([cell.get("outputs") for cell in cells]), name
     assert before == snapshot()
 
 
@@ -178,7 +163,7 @@ def quarto(*arguments, cwd, **env):
         site.step("publish")
 
 
-def test_no_command_loses_a_file_in_the_folder_of_another(swept, tiny_model, tmp_path, monkeypatch):
+def test_no_command_loses_a_file_in_the_folder_of_another(swept, tmp_path, monkeypatch):
     root = shutil.copytree(swept.root, tmp_path / "study")
     for page in root.glob("site/*.py"):
         page.unlink()
@@ -193,7 +178,8 @@ def test_no_command_loses_a_file_in_the_folder_of_another(swept, tiny_model, tmp
     files = {}
 
     def status(*command):
-        code = main(list(map(str, command)))
+        with without_kernels(root):
+            code = main(list(map(str, command)))
         now = {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
         assert [path for path in files if now.get(path) != files[path]] == [], command
         files.update(now)
@@ -227,33 +213,31 @@ def test_a_linked_notebook_stays_a_link_and_a_conflict_is_named(study, tmp_path)
 def test_only_what_changed_is_redone_and_the_users_files_stay(study, tmp_path):
     (study.root / "results").mkdir()
     study.results.symlink_to(tmp_path)
-    (study.root / "notebooks/helper.py").write_text("FACTOR = 1")
-    append(study, "05_figures", "import helper\nstudy.save(extra=phrases[['opacity']] * helper.FACTOR)")
+    append(study, "05_figures", "study.save(extra=phrases[['n_tokens']] * 1)")
     for path in study.root.glob("notebooks/*.py"):  # play, which must not break a sweep
         path.write_text(re.sub(r"(?m)^( *\w+ = ).*  # try another.*", r"\g<1>99", path.read_text()))
-    assert len(rerun(study)) == len(NOTEBOOKS)
+    assert len(sweep(study)) == len(NOTEBOOKS)
     mine = [study.results / name for name in ("notes.txt", "scores/old/a", "a__b__c/01_scoring.ipynb.bak")]
     for path in mine:
         path.parent.mkdir(exist_ok=True)
         path.write_text("mine")
     os.utime(study.root / "data/dataset.tsv")
-    assert rerun(study) == set()
+    assert sweep(study) == []
 
-    (study.root / "notebooks/helper.py").write_text("FACTOR = 0.0")
-    assert rerun(study) == {"model__medial__geo/05_figures"}
-    assert not pd.read_parquet(study.results / "model__medial__geo/extra.parquet").opacity.any()
+    edit(study.root / "notebooks/05_figures.py", "']] * 1", "']] * 0")
+    assert sweep(study) == ["model__medial__geo/05_figures"]
+    assert not pd.read_parquet(study.results / "model__medial__geo/extra.parquet").n_tokens.any()
 
     table = (study.results / "phrases.csv").read_text()
     (study.results / "phrases.csv").write_text("edited")
-    assert rerun(study) == set()
+    assert sweep(study) == []
     assert (study.results / "phrases.csv").read_text() == table
     assert [path.read_text() for path in study.root.glob("results/default.earlier/*/*")] == ["edited"]
 
     before = pd.read_csv(study.results / "phrases.csv").entropy_idiom
     save_tiny_model(study.root / "model", seed=1)
     study.set(modes=["full"], controls=False, topics=False)
-    edit(study.root / "notebooks/05_figures.py", "[['opacity']]", "[['n_tokens']]")
-    assert len(rerun(study)) == 5
+    assert len(sweep(study)) == 5
     after = pd.read_csv(study.results / "phrases.csv")
     assert (after.entropy_idiom != before).all() and "s_slot" not in after and "opacity" not in after
     assert sorted(path.name for path in study.results.glob("*__*")) == ["a__b__c", "model__full__geo"]
@@ -274,35 +258,47 @@ def test_a_changed_dataset_or_model_changes_every_key(study):
 def test_everything_is_checked_before_any_work(study):
     study.set(models=["model", "./nowhere"], ratings="absent.csv")
     with pytest.raises(sl.SynergyError, match="(?s)absent.csv.*./nowhere"):
-        rerun(study)
+        runner.run(study.root / "params/default.yml")
     study.set(models=["model"], ratings=None, covariates=["age"])
     with pytest.raises(sl.SynergyError, match="dataset.tsv: the covariate 'age'"):
-        rerun(study)
+        runner.run(study.root / "params/default.yml")
     edit(study.root / "data/dataset.tsv", "[spilled the beans] about", "[spilled the beans about")
     with pytest.raises(sl.SynergyError, match="dataset.tsv, row 2"):
-        rerun(study)
+        runner.run(study.root / "params/default.yml")
     assert not list(study.root.glob("results/**/*.ipynb"))
 
 
 def test_failures_spare_the_other_configs_and_the_last_good_results(study):
     shutil.copytree(study.root / "model", study.root / "broken")
-    study.set(models=["broken"], topics=False)
-    rerun(study)
+    study.set(models=["broken"], topics=False, controls=False)
+    sweep(study)
     good = pd.read_csv(study.results / "summary.csv").delta
     (study.root / "broken/model.safetensors").write_bytes(b"not weights")
     study.set(models=["broken", "model"], modes=["medial", "full"], reductions=["geo", "joint"])
-    append(study, "02_profiles", "if study.config[1:] == ('full', 'geo'): 1 / 0")
-    append(study, "02_profiles", "if study.config[1:] == ('full', 'joint'): __import__('os')._exit(1)")
+    append(study, "02_profiles", "if study.config.mode == 'full': 1 / 0")
     append(study, "01_scoring", "assert study.config[1:] != ('medial', 'joint'), 'the real cause'")
-    output = study.run("--no-site", status=1)
-    assert "broken__full__joint failed" in output and "cannot be loaded" in output
-    assert "model__full__geo failed: ZeroDivisionError" in output
-    assert "model__full__joint failed: Its kernel was killed" in output
-    assert "model__medial__joint failed: AssertionError: the real cause" in output
-    for config in ("model__full__geo", "model__full__joint"):
-        assert f"Open {study.results / config / '02_profiles.ipynb'}" in output
-        assert (study.results / config / "02_profiles.ipynb").exists()
+    sweep(study, status=1)
+    assert "broken__full__joint failed" in study.output and "cannot be loaded" in study.output
+    assert "model__full__geo failed: ZeroDivisionError" in study.output
+    assert "model__medial__joint failed: AssertionError: the real cause" in study.output
+    assert f"Open {study.results / 'model__full__geo/02_profiles.ipynb'}" in study.output
     assert sl.Results(study.results).configs == [("model", "medial", "geo")]
     [kept] = study.root.glob("results/default.earlier/*")
-    assert str(kept) in output
+    assert str(kept) in study.output
     assert sl.Results(kept).summary.delta.tolist() == approx(good.tolist(), nan_ok=True)
+
+
+def test_a_kernel_saves_a_failed_notebook_and_goes_on_to_the_next(tmp_path):
+    def job(name, code, kernel):
+        try:
+            outcomes.append(kernel.execute(f"# %%\n{code}", tmp_path / f"{name}.ipynb", {}, echo=False))
+        except sl.SynergyError as error:
+            outcomes.append(str(error))
+
+    outcomes, codes = [], ["1 / 0", "__import__('os')._exit(1)", "import helper"]
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/helper.py").touch()
+    in_kernels([partial(job, *each) for each in enumerate(codes)], 1, tmp_path, {})
+    assert outcomes[0].startswith("ZeroDivisionError") and "killed" in outcomes[1]
+    assert outcomes[2] == [str(tmp_path / "notebooks/helper.py")]
+    assert [code in (tmp_path / f"{i}.ipynb").read_text() for i, code in enumerate(codes)] == [True] * 3

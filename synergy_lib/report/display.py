@@ -176,7 +176,7 @@ def _layout(
     merged = {"level", *labels, *(f"{stem}_high" for stem in intervals), *(f"n_{g}" for g in counted)}
     for column in (c for c in frame if c not in merged):
         if (stem := column.removesuffix("_low")) != column and stem in intervals:
-            ends = map(interval, frame[column], frame[f"{stem}_high"])
+            ends = map(interval, frame[column], frame[f"{stem}_high"], strict=True)
             title = "percentile" if stem.startswith("percentile") else level(frame)
             columns.append((escape(f"{title} interval"), list(map(escape, ends)), True))
         elif column.removeprefix("finite_") in counted:
@@ -252,7 +252,7 @@ def table_markdown(frame: pd.DataFrame, name: str, latex: str, about: str = "") 
 
 def asset(name: str) -> str:
     """A style sheet or script that notebooks and the site share."""
-    return (files("synergy_lib.report") / "assets" / name).read_text(encoding="utf-8")
+    return (files("synergy_lib.report") / "assets" / name).read_text()
 
 
 def safe_json(data: Any) -> str:

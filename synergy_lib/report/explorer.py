@@ -90,4 +90,4 @@ def write_data(results: Results, folder: Path) -> None:
             entry[f"{row['mode']} {row['reduction']}"] = [display.number(row[key]) for key in keys]
         for expression, entry in data.items():
             script = f"document.currentScript.data={json.dumps(entry, separators=(',', ':'))}"
-            (folder / f"{index}-{expression}.js").write_text(script, encoding="utf-8")
+            (folder / f"{index}-{expression}.js").write_text(script)

@@ -33,7 +33,7 @@ def export(results: str | Path | None, out: Path, study: str | Path = ".") -> Pa
         shutil.copyfile(root / "site/references.bib", stage / "references.bib")
         _save_report(root, pages, stage)
         params = yaml.safe_dump(sweep.pinned_params(), sort_keys=False, allow_unicode=True)
-        (stage / "params.yml").write_text(params, encoding="utf-8")
+        (stage / "params.yml").write_text(params)
         publish(stage, Path(out), "export")
     return Path(out)
 
@@ -62,9 +62,9 @@ def _save_outputs(pages: dict[str, Any], stage: Path) -> None:
                         stage / f"figures/{name}.{end}": data[display.PLOTLY] for end in ("pdf", "svg")
                     }
                 elif "latex" in item:
-                    (stage / f"tables/{name}.tex").write_text(item["latex"], encoding="utf-8")
+                    (stage / f"tables/{name}.tex").write_text(item["latex"])
                 elif "methods" in cell["metadata"].get("tags", []):
-                    (stage / "methods.md").write_text("".join(data["text/markdown"]), encoding="utf-8")
+                    (stage / "methods.md").write_text("".join(data["text/markdown"]))
                     site.quarto("pandoc", "methods.md", "--natbib", "-o", "methods.tex", cwd=stage)
                     site.quarto("pandoc", "methods.md", "-t", "markdown-smart", "-o", "methods.md", cwd=stage)
     draw(figures, COLUMN, TALLEST, SCALE)
@@ -72,13 +72,13 @@ def _save_outputs(pages: dict[str, Any], stage: Path) -> None:
 
 def _save_report(root: Path, pages: dict[str, Any], stage: Path) -> None:
     """Join the pages into one notebook, and have Quarto set it with Typst, which needs no TeX."""
-    settings = yaml.safe_load((root / "_quarto.yml").read_text(encoding="utf-8"))
+    settings = yaml.safe_load((root / "_quarto.yml").read_text())
     options = {
         "title": settings["website"]["title"],
         "from": settings["from"],
         "filters": [str(root / name) for name in settings["filters"]],
     }
-    options |= yaml.safe_load((root / "site/assets/report.yml").read_text(encoding="utf-8"))
+    options |= yaml.safe_load((root / "site/assets/report.yml").read_text())
     cells = [cell for notebook in pages.values() for cell in notebook["cells"][1:]]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -1,6 +1,7 @@
 """Quarto's inputs: the sweep's executed notebooks, and those of `site/` run on its results."""
 
 import json
+import multiprocessing
 import os
 import re
 import sys
@@ -25,6 +26,8 @@ from .running import executed
 OVERVIEW = "index.ipynb"  # beside _quarto.yml, where Quarto looks for a site's first page
 ORDER = ["plots", "tables", "controls", "ratings", "models", "magnitudes", "replication", "provenance"]
 HIDDEN = {"parameters", "injected-parameters"}
+# A forked worker starts with the libraries loaded, which take longer to import than most pages take to run.
+START = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
 CITATION = re.compile(r"(?<![\w.])@\w")
 
 
@@ -41,7 +44,7 @@ def prepare(root: Path, results: Results, always: bool = True) -> None:
         stage = Path(scratch)
         (stage / held.FOLDER).mkdir(parents=True)
         (stage / stamp_file).write_text(stamp)
-        with ProcessPoolExecutor(2, initializer=_enter, initargs=(root, results.folder)) as workers:
+        with ProcessPoolExecutor(2, START, _enter, (root, results.folder)) as workers:
             jobs = [workers.submit(_run_page, stage, *page) for page in _pages(root, results)]
             plotly = files("plotly") / "package_data/plotly.min.js"
             (stage / "pages/plotly.min.js").write_bytes(plotly.read_bytes())

@@ -69,19 +69,19 @@ class Results:
 
     def config_with(self, key: str) -> Config | None:
         """The first config that has values of a metric."""
-        rows = (
-            self.phrases.dropna(subset=key) if key in self.phrases else pd.DataFrame(columns=Config._fields)
-        )
-        having = set(map(tuple, rows[list(Config._fields)].drop_duplicates().to_numpy()))
-        return next((config for config in self.configs if config in having), None)
+        if key not in self.phrases:
+            return None
+        return next((each for each in self.configs if rows_of(self.phrases, each)[key].count()), None)
 
     @cached_property
     def by_phrase(self) -> pd.DataFrame:
-        """A row per phrase: the first config's, filled up from the first with opacity or estimates."""
-        table = rows_of(self.phrases, self.configs[0]).set_index("expression")
-        for config in filter(None, map(self.config_with, ["opacity", "p_idiom"])):
-            lacking = table.columns[table.isna().all()]
-            table[lacking] = rows_of(self.phrases, config).set_index("expression")[lacking]
+        """A row per phrase, with each column from its `config_with`. It is `seen` if any readout saw it."""
+        first, *others = (rows_of(self.phrases, config).set_index("expression") for config in self.configs)
+        table = first.dropna(axis=1, how="all")
+        for other in others:
+            table = table.join(other.drop(columns=list(table)).dropna(axis=1, how="all"))
+        if "seen" in table:
+            table["seen"] = self.phrases.groupby("expression").seen.any()
         return table.reset_index()
 
     @cached_property
@@ -94,9 +94,9 @@ class Results:
     @cached_property
     def rated(self) -> pd.DataFrame:
         """People's ratings: a column for each kind, indexed by phrase."""
-        return (
-            migrate.rated(self.folder) if self._old else pd.read_parquet(self.folder / "inputs/rated.parquet")
-        )
+        if self._old:
+            return migrate.rated(self.folder)
+        return pd.read_parquet(self.folder / "inputs/rated.parquet")
 
     def scores(self, model: str) -> pd.DataFrame:
         """Every sentence that a model scored, token by token. `set` is own, foreign or alternative."""

@@ -39,23 +39,16 @@ def missing_tools() -> str | None:
     )
 
 
-def quarto(*arguments: str, cwd: Path, **env: str) -> str:
-    """Run Quarto where it finds this installation's `synergy`, and return what it prints."""
+def quarto(*arguments: str, cwd: Path, **env: str) -> None:
+    """Run Quarto where it finds this installation's `synergy`."""
     if message := missing_tools():
         raise SynergyError(message)
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     env = os.environ | env | {"PATH": path, "NO_COLOR": "1"}
-    run = subprocess.run(
-        [str(shutil.which("quarto")), *arguments],
-        cwd=cwd,
-        env=env,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+    command = [str(shutil.which("quarto")), *arguments]
+    run = subprocess.run(command, cwd=cwd, env=env, capture_output=True, errors="replace")
     if run.returncode:
         raise SynergyError(f"Quarto failed:\n{run.stderr.partition('Stack trace')[0][-2000:].strip()}")
-    return run.stdout
 
 
 @contextmanager
@@ -95,8 +88,8 @@ def step(name: str) -> None:
 def _finish(root: Path, rendered: set[Path]) -> None:
     """Give the pages back their bulk, and publish a whole site or any files of other formats."""
     for page in (path for path in rendered if path.suffix == ".html"):
-        markup = MODULES.sub("", page.read_text(encoding="utf-8"))
-        page.write_text(held.restore(markup, root), encoding="utf-8")
+        markup = MODULES.sub("", page.read_text())
+        page.write_text(held.restore(markup, root))
     if WHOLE in os.environ and Path(BUILD, "index.html") in rendered:
         for page in {*Path(BUILD).glob("pages/*.html")} - rendered:  # a preview leaves another sweep's pages
             page.unlink()

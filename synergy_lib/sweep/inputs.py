@@ -109,15 +109,15 @@ def phrases_of(readings: pd.DataFrame) -> list[Phrase | str]:
 
 
 def _judge(dataset: Dataset, group: str, params: Params) -> str | None:
-    """The model that chose a mined dataset's contexts, which must not be one under study."""
-    named = dataset.others[group].get("judge_model", pd.Series(dtype=str))
-    judge = next(iter(named[named != ""]), None)
-    if judge and Path(judge).name in [Path(model.id).name for model in params.models]:
-        raise SynergyError(
-            f"{dataset.names[group]}: {judge} judged which uses were figurative, so it cannot be studied on "
-            "them. Mine again with another --judge, or with --sense any."
-        )
-    return judge
+    """The models that chose a mined dataset's contexts, which must not be under study."""
+    judges = dict.fromkeys(filter(None, dataset.others[group].get("judge_model", [])))
+    for judge in judges:
+        if Path(judge).name in [Path(model.id).name for model in params.models]:
+            raise SynergyError(
+                f"{dataset.names[group]}: {judge} judged which uses were figurative, so it cannot be studied "
+                "on them. Mine again with another --judge, or with --sense any."
+            )
+    return " and ".join(judges) or None
 
 
 def _described(dataset: Dataset, group: str, params: Params, root: Path) -> dict[str, Any]:
@@ -140,9 +140,8 @@ def read_inputs(params: Params, root: Path) -> Inputs:
     sources = {group: locate(root, path) for group, path in params.datasets.items()}
     dataset = read_groups(sources, language, params.columns)
     stimuli, covariates = _stimuli(dataset, params), _covariates(dataset, params)
-    numbers = {name: values for name, values in covariates.items() if values is not None} | _baselines(
-        dataset
-    )
+    numbers = {name: values for name, values in covariates.items() if values is not None}
+    numbers |= _baselines(dataset)
     expressions = dataset.expressions.join(pd.DataFrame(numbers).dropna(axis=1, how="all"), on="expression")
     readings, warnings = _readings(dataset, params, language)
     warnings += [f"{params.datasets[x.group]}, row {x.row}: {x.cause}" for x in slips(dataset).itertuples()]
@@ -160,7 +159,7 @@ def read_inputs(params: Params, root: Path) -> Inputs:
         "has_sentences": not stimuli.empty,
         "language": language or DEFAULT,
         "covariates": list(covariates),
-        "data_card": card and card.read_text(encoding="utf-8"),
+        "data_card": card and card.read_text(),
         "ratings_unmatched": sorted(unmatched),
         "warnings": warnings,
     }

@@ -17,7 +17,7 @@ def results_folder(given: str | Path | None = None, root: Path | None = None) ->
         latest = (root or study_root()) / LATEST
         if not latest.is_file():
             raise SynergyError(f"There are no results yet. {ADVICE}")
-        given = latest.with_name(latest.read_text(encoding="utf-8").strip())
+        given = latest.with_name(latest.read_text().strip())
     for place in (in_study(given), in_study(Path("results", given))):
         if (place / "manifest.json").is_file():
             return place.absolute()

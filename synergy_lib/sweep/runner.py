@@ -51,7 +51,7 @@ class Sweep:
         self.params_file = Path(os.path.relpath(path, root)).as_posix()
         self.folder = root / "results" / path.stem
         self.work = self.folder.with_name(f"{path.stem}.unfinished")
-        self.sources = {name: (root / f"notebooks/{name}.py").read_text("utf-8") for name in NOTEBOOKS}
+        self.sources = {name: (root / f"notebooks/{name}.py").read_text() for name in NOTEBOOKS}
         self.failures: dict[str, dict[str, str]] = {}  # by step: the notebook that failed, and why
 
     def run(self) -> None:
