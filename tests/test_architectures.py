@@ -30,6 +30,7 @@ MODELS = {
     "gpt-neox": ("gpt_neox", BARE, "packed"),
     "llama": ("llama", {"num_key_value_heads": 1, "bos": True}, "packed"),
     "llama-wide": ("llama", {"intermediate_size": 1601, "mlp_bias": True}, "packed"),
+    "smollm3": ("smollm3", {"no_rope_layer_interval": 2}, "packed"),
     "qwen3": ("qwen3", {"num_key_value_heads": 1}, "packed"),
     "gemma2": ("gemma2", GEMMA | {"bos": True}, "packed"),
     "gemma3": ("gemma3_text", WINDOW, "packed"),
@@ -100,7 +101,7 @@ def test_scores_and_distributions_equal_the_models_own_float32_pass(tmp_path, na
 
 
 @pytest.mark.parametrize(
-    "name", ["gpt2", "gpt-neox", "llama", "gemma2", "mixtral", "bloom-alibi", "mpt-alibi"]
+    "name", ["gpt2", "gpt-neox", "llama", "smollm3", "qwen3", "gemma2", "mixtral", "bloom-alibi", "mpt-alibi"]
 )
 def test_layers_equal_the_models_own_hidden_states_and_those_above_do_not_run(tmp_path, name):
     scorer = Scorer(build(tmp_path, name, stored="bfloat16", num_hidden_layers=4), cache=False)

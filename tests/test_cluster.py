@@ -12,7 +12,7 @@ import pytest
 from tiny import save_tiny_model
 
 from synergy_lib.errors import SynergyError
-from synergy_lib.scoring import Scorer, cluster, engine
+from synergy_lib.scoring import Scorer, cluster
 from synergy_lib.storage import progress
 
 SENTENCES = [f"In {year}, she spilled the {noun} again." for year in range(60) for noun in ("beans", "tea")]
@@ -92,7 +92,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(start, tmp_path, 
         monkeypatch.setattr(progress, "DELAY", 0)
         monkeypatch.setattr(cluster, "SHARD_NODES", 200)
         monkeypatch.setattr(cluster.sending, "CHUNK_BYTES", 50_000)
-        monkeypatch.delattr(engine, "load")
+        monkeypatch.delattr("synergy_lib.scoring.scorer.load")
         remote = Scorer(model, scheduler=address)
         scores = remote.score(SENTENCES)
 

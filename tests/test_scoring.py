@@ -373,8 +373,9 @@ def test_a_cache_that_cannot_be_written_is_named_and_stops_nothing(tiny_model, t
     (tmp_path / "file").touch()
     monkeypatch.setenv("SYNERGY_CACHE", str(tmp_path / "file/cache"))
     engine._loaded.clear()
-    with pytest.warns(UserWarning, match=re.escape(str(tmp_path / "file/cache"))):
+    with pytest.warns(UserWarning, match=re.escape(str(tmp_path / "file/cache"))) as said:
         scores = Scorer(tiny_model).score(SENTENCES)
+    assert sum("SYNERGY_CACHE" in str(warning.message) for warning in said) == 1
     np.testing.assert_allclose(
         scores.logp, [x.sum() for x in own_token_logp(tiny_model, SENTENCES)], atol=1e-3
     )

@@ -89,6 +89,13 @@ def test_an_unreadable_file_is_refused_with_the_cause(tmp_path, name, content, m
         read(tmp_path / name)
 
 
+@pytest.mark.parametrize("cell", ["a\x0bb", "a" * 40_000], ids=["control", "long"])
+def test_a_cell_that_no_workbook_can_hold_is_refused(tmp_path, cell):
+    with pytest.raises(SynergyError, match="Write .csv or .parquet"):
+        output.write_table(pd.DataFrame({"note": [cell]}), tmp_path / "t.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
 def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 2)
     with pytest.raises(SynergyError, match="more than 2 rows"):

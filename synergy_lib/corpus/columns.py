@@ -145,7 +145,7 @@ def text_column(table: Table, layout: Layout) -> tuple[str, bool]:
     words, sentences = ([c for name in names for c in called(worded, name)] for names in (WORD, SENTENCE))
     if not words + sentences:
         raise SynergyError(
-            f"{table.name}: the sentences or words are all numbers. Name their column with --word."
+            f"{table.name}: the sentences or words are all numbers, or empty. Name their column with --word."
         )
     spaced = [column for column in sentences if text[column].str.contains(" ").any()]
     if len(spaced) > 1:

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,18 @@ def short(*parts: object) -> str:
     return digest(*parts)[:24]
 
 
+@cache  # Python's own memory of warnings is wiped whenever a library that is imported adds a filter.
+def _warn_once(cause: str) -> None:
+    warnings.warn(f"{cause}, so nothing is kept. SYNERGY_CACHE names another folder.", stacklevel=1)
+
+
 @contextmanager
 def if_writable() -> Iterator[None]:
     """A cache only saves time, so work goes on without one that is full or read-only."""
     try:
         yield
     except OSError as error:
-        cause = f"Cannot write to the cache {cache_folder()} ({error.strerror})"
-        warnings.warn(f"{cause}, so nothing is kept. SYNERGY_CACHE names another folder.", stacklevel=1)
+        _warn_once(f"Cannot write to the cache {cache_folder()} ({error.strerror})")
 
 
 def remembered(key: object, compute: Callable[[], Any], enabled: bool = True) -> Any:

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import pandas as pd
+lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from ..errors import SynergyError
 from .files import atomic, write_parquet, write_text
@@ -12,6 +13,7 @@ from .tables import SUFFIXES
 
 # The start of a cell that a spreadsheet would run. A plain number or a dash is harmless, and stays as it is.
 FORMULA = re.compile(r"^(?=\s*[=+\-@])(?!(?:[+-](?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|-+)\Z)")
+SHEET_ROWS, CELL_LENGTH = 1_048_576, 32_767  # Excel's limits
 
 
 def csv_text(frame: pd.DataFrame, sep: str = ",") -> str:
@@ -45,7 +47,19 @@ def check_new(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
         raise SynergyError(f"{path} already exists and is never overwritten. Choose another name.")
 
 
+def _texts(table: pd.DataFrame) -> pd.Series:
+    """How often each header, and each cell that is no number, occurs."""
+    cells = table.select_dtypes(exclude="number").to_numpy().ravel()
+    return pd.Series([*table.columns, *cells]).dropna().astype(str).value_counts()
+
+
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    if len(table) >= SHEET_ROWS:
+        raise SynergyError(f"{path}: a workbook cannot hold {len(table):,} rows. Write .csv or .parquet.")
+    for text in _texts(table).index:
+        if len(text) > CELL_LENGTH or ILLEGAL_CHARACTERS_RE.search(text):
+            cause = "is too long for a workbook, or has a control character"
+            raise SynergyError(f"{path}: the cell {text[:40]!r} {cause}. Write .csv or .parquet.")
     with atomic(path) as scratch, scratch.open("wb") as file, pd.ExcelWriter(file, "openpyxl") as book:
         table.to_excel(book, index=False)
         for cell in chain.from_iterable(book.book.active):
@@ -58,17 +72,15 @@ def write_table(table: pd.DataFrame, path: Path) -> list[str]:
     check_new(path)
     names = table.attrs.get("names", {})
     notes = [f"Your column {a!r} is unchanged, and the new one is {b!r}." for a, b in names.items() if a != b]
-    texts = table.select_dtypes(exclude="number")
     try:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(table, path)
         elif path.suffix.lower() == ".parquet":  # A column has one type there.
-            mixed = [name for name in texts if pd.api.types.infer_dtype(table[name]).startswith("mixed")]
+            mixed = [name for name in table if pd.api.types.infer_dtype(table[name]).startswith("mixed")]
             write_parquet(path, table.astype(dict.fromkeys(mixed, "str")))
         else:
             write_text(path, csv_text(table, "," if path.suffix.lower() == ".csv" else "\t"))
-            cells = pd.Series([*table.columns, *texts.to_numpy().ravel()]).dropna().astype(str).value_counts()
-            if guarded := sum(count for cell, count in cells.items() if FORMULA.match(str(cell))):
+            if guarded := sum(count for cell, count in _texts(table).items() if FORMULA.match(str(cell))):
                 notes.append(
                     f"Cells with an apostrophe put in front, lest a spreadsheet run them as formulas: "
                     f"{guarded:,}. A .parquet or .xlsx file holds them exactly."
