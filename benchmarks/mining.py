@@ -12,13 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
-phrases, corpora = Path(sys.argv[1]).read_text(encoding="utf-8").splitlines(), sys.argv[2:]
+phrases, corpora = Path(sys.argv[1]).read_text().splitlines(), sys.argv[2:]
 NO_MODEL, CONTROLS = ["--masked-model", ""], ["--controls", "controls.tsv"]
 
 for copies, options in [(1, NO_MODEL), (10, NO_MODEL), (1, []), (1, NO_MODEL + CONTROLS)]:
     with tempfile.TemporaryDirectory() as folder:
         listed = Path(folder, "phrases.txt")
-        listed.write_text("\n".join(phrases[:: max(1, len(phrases) // 20)][:20]), encoding="utf-8")
+        listed.write_text("\n".join(phrases[:: max(1, len(phrases) // 20)][:20]))
         command = ["synergy", "mine", listed, *map(os.path.abspath, corpora * copies), "-o", "out.tsv"]
         start = time.perf_counter()
         process = subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL, cwd=folder)

@@ -301,7 +301,7 @@ def test_a_closed_compound_in_a_list_takes_its_parts_from_columns():
 
 
 def test_a_list_in_another_language_is_read_only_if_that_is_named(tmp_path):
-    (tmp_path / "list.txt").write_text("den Faden verlieren\ndie Katze im Sack kaufen\n", encoding="utf-8")
+    (tmp_path / "list.txt").write_text("den Faden verlieren\ndie Katze im Sack kaufen\n")
     report, ok = check([tmp_path / "list.txt"])
     assert "row 1: left out: it is not in the language 'en', and looks like 'de'" in report and not ok
     assert "a list of 0 phrases" in report

@@ -39,7 +39,7 @@ def judge(monkeypatch):
 @pytest.fixture
 def run(tmp_path):
     def run(text, name="corpus.txt", phrases="spill the beans\ncount the beans\nred herring", **options):
-        (tmp_path / name).write_text(text, encoding="utf-8")
+        (tmp_path / name).write_text(text)
         (tmp_path / "pools.txt").write_text(" ".join(POOLS))
         (tmp_path / "phrases.txt").write_text(phrases)
         out = tmp_path / f"out{len(list(tmp_path.iterdir()))}.tsv"

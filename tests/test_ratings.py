@@ -63,7 +63,7 @@ def test_a_phrase_in_two_groups_counts_once_whatever_their_order():
 @pytest.fixture
 def read(tmp_path):
     def read(text, **spec):
-        (tmp_path / "r.csv").write_text(text, encoding="utf-8")
+        (tmp_path / "r.csv").write_text(text)
         named, phrases = Ratings(path="r.csv", **spec), pd.DataFrame({"phrase": PHRASES, "scored": PHRASES})
         return read_ratings(tmp_path / "r.csv", named.phrase, named.columns, phrases, pack())
 

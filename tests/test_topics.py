@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 import yaml
 from phrases import WordJudge
+lazy import torch
+lazy from torch.nn.functional import kl_div
+lazy from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import synergy_lib as sl
 from synergy_lib.measures.frames import Asker, read_frames
@@ -39,13 +42,11 @@ class Plain:
     """The reference: transformers alone, one prompt at a time."""
 
     def __init__(self, folder):
-        from transformers import AutoModelForCausalLM, AutoTokenizer
 
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForCausalLM.from_pretrained(folder).requires_grad_(False)
 
     def chances(self, word, frames=FRAMES["topics"]):
-        import torch
 
         ids = [self.tokenizer(frame.replace("{}", word), return_tensors="pt").input_ids for frame in frames]
         return torch.stack([self.model(row).logits[0, -1].double().softmax(0) for row in ids])
@@ -68,7 +69,6 @@ def plain(tiny_model):
     ("phrase", "first", "second"), [("hot potato", "hot", "potato"), ("spill the beans", "to spill", "bean")]
 )
 def test_measures_equal_plain_pytorch(own, plain, phrase, first, second):
-    from torch.nn.functional import kl_div
 
     p = plain.chances(phrase)
     others = plain.chances(first), plain.chances(second), plain.usual()

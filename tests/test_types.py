@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from phrases import table
+lazy from lemminflect import getInflection
 
 from synergy_lib import SynergyError, read_dataset, stimuli
 from synergy_lib.datasets import survey
@@ -182,7 +183,6 @@ def test_types_propose_only_words_that_can_stand_in_the_slot():
 
 
 def test_the_lexicon_has_every_past_form_that_lemminflect_gives():
-    from lemminflect import getInflection
 
     for verb in (
         lexicon._table("verb").keys()

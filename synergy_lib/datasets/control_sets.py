@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
@@ -14,6 +14,7 @@ from .dataset import Dataset
 from .filling import Context, fill, fillers, table
 from .reading import POOLS, Entry, Member, check_size
 
+type Kind = tuple[object, ...]
 MOST_FOREIGN = 10
 
 
@@ -22,7 +23,7 @@ def _generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
-def _kind(context: Context) -> Hashable:
+def _kind(context: Context) -> Kind:
     return type(context.phrase.expression), context.phrase.expression.kind(context.use)
 
 
@@ -39,7 +40,7 @@ class Lenders:
     def __init__(self, dataset: Dataset) -> None:
         parts = dataset.expressions[["expression", "first", "second"]].to_numpy()
         self.words = {key: {first.casefold(), second.casefold()} for key, first, second in parts}
-        distinct: dict[Hashable, Context] = {}
+        distinct: dict[object, Context] = {}
         for context in sorted(dataset.own, key=lambda each: (each.phrase.name, each.row, each.use)):
             distinct.setdefault((context.phrase.name, context.use.around), context)
         self.hosts = list(distinct.values())
@@ -49,7 +50,7 @@ class Lenders:
             self.places[_kind(host), host.use.medial].append(i)
         self.fitting = cache(self._fitting)
 
-    def _fitting(self, kinds: frozenset[Hashable], medial: bool) -> np.ndarray:
+    def _fitting(self, kinds: frozenset[Kind], medial: bool) -> np.ndarray:
         return np.array(sorted(i for kind in kinds for i in self.places[kind, medial]), dtype=int)
 
     def lend(self, own: list[Context], seed: int) -> Iterator[Context]:

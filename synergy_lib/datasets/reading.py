@@ -10,8 +10,6 @@ import pandas as pd
 
 from ..errors import SynergyError
 from ..languages import Language, other_than, pack
-from ..languages.en import lexicon, parsing
-from ..languages.en.types.compound import Compound, HeadFirst
 from ..phrases.expression import Expression
 from ..phrases.phrase import Phrase
 from ..phrases.slots import NeedsParse, Spans, Unfit, Unplaced, Use, cut, unmark
@@ -154,23 +152,15 @@ def _read(phrase: Member, marked: list[Marked], language: Language) -> Phrase:
 
 def _typed(phrase: Member, marked: list[Marked], language: Language) -> None:
     """Give the phrase its reading and its expression, which its alternatives may correct."""
-    phrase.reading = _read(phrase, marked, language)
-    language = pack(phrase.reading.language)
-    phrase.expression = found = language.expression(phrase.reading, phrase.name)
-    if not isinstance(found, Compound):
-        return
+    reading = _read(phrase, marked, language)
     firsts = [row for row in marked if row.role == "first" and row.spans]
-    slots = [" ".join(cut(row.sentence, row.spans).pieces) for row in firsts]
-    # To many linguists, a compound's `head` rows are those that keep its head.
-    if slots and _key(firsts[0].cells.condition) == "head" and all(found.keeps(s, "second") for s in slots):
-        phrase.expression = HeadFirst(found.words, found.phrase)
-        return
-    # "[milked goats]" shows that "milk cows" is no compound.
-    verbs = {slot.split()[0].lower() for slot in slots} - found.spellings("first")
-    is_declared = any(row.type for row in phrase.rows)
-    if not is_declared and any(found.first in lexicon.verb_lemmas(verb) for verb in verbs):
-        phrase.reading = language.read(phrase.name, "verb-object")
-        phrase.expression = language.expression(phrase.reading, phrase.name)
+    phrase.reading, phrase.expression = pack(reading.language).studied(
+        reading,
+        phrase.name,
+        firsts=[" ".join(cut(row.sentence, row.spans).pieces) for row in firsts],
+        are_heads=bool(firsts) and _key(firsts[0].cells.condition) == "head",
+        is_declared=any(row.type for row in phrase.rows),
+    )
 
 
 def _without_asides(phrase: Member, row: Marked) -> Marked:
@@ -183,7 +173,7 @@ def _without_asides(phrase: Member, row: Marked) -> Marked:
     return row._replace(sentence=sentence, spans=spans)
 
 
-def _place(phrase: Member, marked: list[Marked], parses: dict[str, parsing.Parse]) -> list[Marked]:
+def _place(phrase: Member, marked: list[Marked], parses: Mapping[str, Any]) -> list[Marked]:
     """Add the rows that can be placed to the phrase, and return those that wait for a parse."""
     waiting = []
     for row in marked:
@@ -247,7 +237,7 @@ def read_group(group: str, name: str, table: pd.DataFrame, first_id: int, langua
             waiting.append((phrase, _place(phrase, marked, {})))
         except Unplaced as cause:
             phrase.reject(phrase.rows[0].row, phrase.rows[0].sentence, cause, fatal=has_sentences)
-    parses = parsing.parse_cached([row.sentence for _, marked in waiting for row in marked])
+    parses = language.parses([row.sentence for _, marked in waiting for row in marked])
     for phrase, marked in waiting:
         _place(phrase, marked, parses)
         _drop_repeats(phrase)

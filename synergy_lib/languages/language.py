@@ -1,7 +1,7 @@
 """What holds for a phrase in any language: its words are taken, and found, as they are typed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -53,9 +53,15 @@ class Language:
         parts = outer(rare if rare[1:] else content or bare) if words[1:] or "-" in text else ("", "")
         return Phrase(tuple(words), " ".join(words), *parts, "as-typed", self.code)
 
-    def expression(self, phrase: Phrase, name: str) -> Expression:
-        """The phrase as a study varies it."""
-        return Expression(phrase.words, name)
+    def studied(
+        self, phrase: Phrase, name: str, firsts: Sequence[str], are_heads: bool, is_declared: bool
+    ) -> tuple[Phrase, Expression]:
+        """The phrase, and how a study varies it. The slots of its first pool may show another type."""
+        return phrase, Expression(phrase.words, name)
+
+    def parses(self, sentences: list[str]) -> Mapping[str, object]:
+        """For each sentence, what an expression that raised `NeedsParse` wants."""
+        return {}
 
     def key(self, written: str) -> str:
         """What two spellings of one phrase have in common."""

@@ -8,7 +8,8 @@ from ...phrases.expression import Expression
 from ...phrases.phrase import Phrase
 from ...phrases.slots import WORD, Spans
 from ..language import Language
-from . import lexicon, reading, search, types
+from . import lexicon, parsing, reading, search, types
+from .types.compound import Compound, HeadFirst
 
 VARIES = {"one", "someone", "s", *lexicon.POSSESSIVES}  # as `Language.key` cuts "one's" in two
 NO_ANCHOR = reading.NO_PART | lexicon.FUNCTION_WORDS
@@ -25,8 +26,23 @@ class English(Language):
     ) -> Phrase:
         return reading.read(written, type, sentences, forms)
 
-    def expression(self, phrase: Phrase, name: str) -> Expression:
-        return types.of(phrase, name)
+    def studied(
+        self, phrase: Phrase, name: str, firsts: Sequence[str], are_heads: bool, is_declared: bool
+    ) -> tuple[Phrase, Expression]:
+        found = types.of(phrase, name)
+        if not isinstance(found, Compound):
+            return phrase, found
+        # To many linguists, a compound's `head` rows are those that keep its head.
+        if are_heads and all(found.keeps(slot, "second") for slot in firsts):
+            return phrase, HeadFirst(found.words, name)
+        # "[milked goats]" shows that "milk cows" is no compound.
+        verbs = {slot.split()[0].lower() for slot in firsts} - found.spellings("first")
+        if not is_declared and any(found.first in lexicon.verb_lemmas(verb) for verb in verbs):
+            phrase = self.read(name, "verb-object")
+        return phrase, types.of(phrase, name)
+
+    def parses(self, sentences: list[str]) -> dict[str, parsing.Parse]:
+        return parsing.parse_cached(sentences)
 
     def key(self, written: str) -> str:
         words = [word for word in super().key(written).split() if word not in VARIES]

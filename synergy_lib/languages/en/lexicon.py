@@ -13,7 +13,7 @@ lazy from lemminflect import getInflection, getLemma
 
 from ...phrases.slots import WORD
 
-_LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+_LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text())
 LISTS = {name: frozenset(words.split()) for name, words in _LEXICON["lists"].items()}
 USUAL = _LEXICON["usual"]
 TAGS = ("VB", "VBP", "VBZ", "VBD", "VBN", "VBG")
@@ -50,7 +50,7 @@ def _rows(name: str) -> list[list[str]]:
     spec = find_spec("lemminflect")
     assert spec and spec.origin
     path = Path(spec.origin).parent / "resources" / name
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
         return list(csv.reader(file))
 
 
