@@ -10,7 +10,7 @@ from .errors import SynergyError
 
 Mode = Literal["medial", "full"]
 Reduction = Literal["geo", "joint"]
-Combine = Callable[[pd.Series, list[pd.Series]], pd.Series]
+type Combine = Callable[[pd.Series, list[pd.Series]], pd.Series]
 
 ROLES = ["target", "first", "second"]  # the phrase itself, and the alternatives that keep each part of it
 PANEL = 5  # the most members of a pool that each alternative is set against, which keeps the work linear

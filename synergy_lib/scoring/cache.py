@@ -114,5 +114,5 @@ def _intact(path: Path) -> pa.Table | None:
 def _is_small(path: Path) -> bool:
     try:
         return path.stat().st_size < SMALL_BYTES
-    except OSError:
+    except OSError:  # another process has merged it
         return False

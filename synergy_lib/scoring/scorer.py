@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,11 +90,9 @@ class Scorer:
         self._checkpoint = resolve(self.model, revision, trust_remote_code, cache)
         self._identity = self._checkpoint.identity
         self._facts = remembered(self._identity, lambda: conventions(self._checkpoint), cache)
-        self._lead: list[int] = []
-        if bos is None:
-            self._lead = self._facts["added"]
-        elif bos:
-            self._lead = self._special("bos")
+        self._lead: list[int] = self._facts["added"]
+        if bos is not None:
+            self._lead = self._special("bos") if bos else []
         self._ran: dict[str, set[str]] = {"path": set(), "device": set()}
         self._sample: list[str] = []  # of the last keys read
         self.fingerprint = digest(self._identity, self.dtype, self._lead, keep_quotes)
@@ -278,8 +277,7 @@ class Scorer:
         """Each key's text, its leading ids, its own ids, and the [start, end] characters of those."""
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         control = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
-        for start in range(0, len(keys), AT_ONCE):
-            some = [key.split("|", 1) for key in keys[start : start + AT_ONCE]]
+        for some in batched((key.split("|", 1) for key in keys), AT_ONCE, strict=False):
             encoded = self.tokenizer([text for _, text in some], return_offsets_mapping=True, **options)
             for (lead, text), own, spans in zip(some, encoded.input_ids, encoded.offset_mapping, strict=True):
                 if not control.isdisjoint(own):  # some vocabularies can spell "<s>" in no other way

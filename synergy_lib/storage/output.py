@@ -43,7 +43,7 @@ def check_new(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
     """Refuse a path where no table can be written, or where one would replace a file."""
     if suffixes and path.suffix.lower() not in suffixes:
         raise SynergyError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
-    if path.exists() or path.is_symlink():
+    if path.exists(follow_symlinks=False):
         raise SynergyError(f"{path} already exists and is never overwritten. Choose another name.")
 
 

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from os.path import lexists
 from pathlib import Path
 
 from ..errors import SynergyError
@@ -49,6 +50,10 @@ def _respelt(folder: Path, ours: Collection[str], names: Iterable[str]) -> dict[
     return {old: new for old, new in pairs if old and _is_same(folder / old, folder / new)}
 
 
+def _plain_files(folder: Path, names: Iterable[str]) -> list[str]:
+    return [name for name in names if (folder / name).is_file(follow_symlinks=False)]
+
+
 def _is_same(one: Path, other: Path) -> bool:
     return other.exists() and one.samefile(other)
 
@@ -59,8 +64,8 @@ def refuse_taken(folder: Path, owner: str, names: Collection[str], inherited: Co
     ours |= set(_respelt(folder, ours, names).values())
     for name in names:
         path = folder / name
-        obstacles = [parent for parent in path.parents if _present(parent) and not parent.is_dir()]
-        if _present(path) and (name not in ours or path.is_symlink() or path.is_dir()):
+        obstacles = [parent for parent in path.parents if lexists(parent) and not parent.is_dir()]
+        if lexists(path) and (name not in ours or path.is_symlink() or path.is_dir()):
             obstacles.append(path)
         if obstacles:
             raise SynergyError(f"{obstacles[0]} is in the way, and this command did not write it. Move it.")
@@ -85,7 +90,7 @@ def publish(
     ours = {name: list[str]() for name in inherited} | ledger(folder, owner)
     respelt = _respelt(folder, ours, new)
     ours = {respelt.get(name, name): known for name, known in ours.items()}
-    now = {name: file_digest(folder / name) for name in {*ours, *new} if _is_plain(folder / name)}
+    now = {name: file_digest(folder / name) for name in _plain_files(folder, {*ours, *new})}
     changed = [name for name in new if now.get(name) != new[name]]
     refuse_taken(folder, owner, changed, inherited)
     # A file that happens to be the same in another command's ledger stays that command's.
@@ -108,7 +113,7 @@ def publish(
 
 def keep(folder: Path, names: Iterable[str], earlier: Path | None = None) -> Path | None:
     """Copy some files to a new, dated folder under `earlier` (by default `<folder>.earlier`)."""
-    names = [name for name in names if _is_plain(folder / name)]
+    names = _plain_files(folder, names)
     if not names:
         return None
     place = (earlier or Path(f"{folder.absolute()}.earlier")) / time.strftime("%Y-%m-%d-%H%M%S")
@@ -127,11 +132,3 @@ def remove(folder: Path, names: Iterable[str]) -> None:
         with suppress(OSError):
             for parent in Path(name).parents[:-1]:
                 (folder / parent).rmdir()
-
-
-def _present(path: Path) -> bool:
-    return path.exists() or path.is_symlink()
-
-
-def _is_plain(path: Path) -> bool:
-    return path.is_file() and not path.is_symlink()

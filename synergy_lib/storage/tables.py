@@ -109,9 +109,7 @@ def is_file(given: object) -> bool:
     """Whether an argument that may be text names a file instead: a Path does, and so does "list.txt"."""
     if not isinstance(given, str) or "\n" in given:
         return isinstance(given, Path)
-    return bool(FILE_NAME.search(given)) or (
-        " " not in given and os.sep in given and Path(given[:250]).exists()
-    )
+    return bool(FILE_NAME.search(given)) or (" " not in given and os.sep in given and Path(given).exists())
 
 
 def lines(path: Path, most: int | None = None) -> dict[int, str]:
