@@ -110,8 +110,8 @@ say(
 # %%
 phrases = phrase_table(contexts, study.params.epsilon)
 study.save(phrases=phrases, reliability=reliability(contexts))
-table(phrases.groupby("group").head(3)[["group", "phrase", *REPORTED[:4], "h_s_log_idiom"]], "first-phrases")
-say(f"These are the first phrases of each group, out of {len(phrases)}. Here ε = {study.params.epsilon:g}.")
+first = phrases.groupby("group").head(3)[["group", "phrase", *REPORTED[:4], "h_s_log_idiom"]]
+table(first, "first-phrases", f"The first of {len(phrases):,} phrases, with ε = {study.params.epsilon:g}.")
 
 # %% [markdown]
 # <span id="term-baselines"></span>Two plain baselines are kept beside them: the surprisal of the phrase's own
@@ -170,7 +170,8 @@ s = np.geomspace(0.02, 3, 80)
 curves = pd.DataFrame({"s": s, "φ(s)": phi(s), "s + φ(s)": s + phi(s)}, index=s)
 figure = px.line(curves, range_y=[0, 4], color_discrete_sequence=[figures.GREEN, figures.PURPLE, figures.INK])
 figure.update_layout(xaxis_title="log-synergy s", yaxis_title="nats", legend_title="")
-show(figures.restyle(figure, "What one context adds to each entropy", rules=(np.log(2), None)), "phi")
+figure = figures.restyle(figure, "What one context adds to each entropy", rules=(np.log(2), None))
+show(figure, "phi", r"The sum is least at the dashed line, $s = \log 2$.")
 
 # %% [markdown]
 # Here is where the contexts of this study lie. Any context at or below $s = 0$ makes its phrase's $H_s$
@@ -182,7 +183,8 @@ figure = px.histogram(named, x="s", color="group", barmode="overlay", color_disc
 width = np.ptp([*contexts.s, 0]) / 24 or 1
 figure.update_traces(xbins={"size": width, "start": width * (contexts.s.min() // width)})  # bins meet at 0
 figure.update_layout(xaxis_title="log-synergy s", yaxis_title="contexts", legend_title="")
-show(figures.restyle(figure, "Log-synergy in each context", study.config, rules=(0, None)), "contexts-by-s")
+figure = figures.restyle(figure, "Log-synergy in each context", study.config, rules=(0, None))
+show(figure, "contexts-by-s", "The contexts to the right of the dashed line are synergistic.")
 
 # %%
 phrases["finite"] = np.isfinite(phrases.h_s_idiom)
@@ -209,6 +211,5 @@ say(
 # %%
 reference = pd.DataFrame([METRICS[key] for key in [*REPORTED, "h_s_log_signed_idiom"]])
 reference["with synergy"] = reference.direction.map({1: "rises", -1: "falls", 0: "–"})
-table(
-    reference.assign(metric=reference.key)[["metric", "key", "range", "with synergy", "meaning"]], "metrics"
-)
+reference["metric"] = reference.key
+table(reference[["metric", "key", "range", "with synergy", "meaning"]], "metrics", "The report’s metrics.")

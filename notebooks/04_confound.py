@@ -50,9 +50,8 @@ from synergy_lib.sweep.collect import join_phrases
 
 study = sl.Study(params, model, mode, reduction, sweep)
 config = study.config._asdict()
-phrases = join_phrases(study.expressions, phrase_table(study.contexts(), study.params.epsilon)).assign(
-    **config
-)
+entropies = phrase_table(study.contexts(), study.params.epsilon)
+phrases = join_phrases(study.expressions, entropies).assign(**config)
 
 # %% [markdown]
 # ### Dividing is not controlling
@@ -73,7 +72,7 @@ say(
 # the groups vertically.
 
 # %%
-show(figures.confound(phrases), "confound")
+show(figures.confound(phrases), "confound", "Each phrase, and a line for each group at their common slope.")
 
 # %% [markdown]
 # ### Method A: hold H(p) fixed
@@ -95,8 +94,8 @@ study.save(confound=fit)
 if study.covariates:
     say(f"The params also hold these equal: {text(', '.join(study.covariates))}.")
 if len(study.groups) > 1:
-    columns = ["beta_raw", "beta", "beta_low", "beta_high", "level", "beta_p", "shrink", "gamma", "gamma_p"]
-    table(fit[["group", "versus", *columns]], "ancova", "The gap in synergy, alone and at equal $H(p)$.")
+    columns = ["beta", "beta_low", "beta_high", "level", "beta_p", "beta_raw", "shrink", "gamma", "gamma_p"]
+    table(fit[["group", "versus", *columns]], "ancova", "The gap in synergy, at equal $H(p)$ and alone.")
 
 # %% [markdown]
 # When a sweep has several models, a *pooled* fit gives each its own $\alpha$. Its rows are the same phrases
@@ -122,7 +121,7 @@ if len(study.groups) > 1:
 
 # %%
 means = [f"{short}_{group}" for short in ("h", "s") for group in study.groups]
-split = ["group", "versus", *means, "delta_r", "synergy_share", "synergy_share_reverse"]
+split = ["group", "versus", "delta_r", "synergy_share", "synergy_share_reverse", *means]
 table(fit[split if len(study.groups) > 1 else means], "decomposition", "The gap, split in two.")
 
 # %% [markdown]
@@ -190,7 +189,7 @@ say(
 
 # %%
 if "s_slot" in done:
-    show(figures.scatter(phrases, "s_slot", "s_continuation"), "slot-split")
+    show(figures.scatter(phrases, "s_slot", "s_continuation"), "slot-split", "Each phrase’s two parts.")
     verdict(verdicts.gap(summary, "s_continuation") + "\n\n" + verdicts.gap(summary, "s_slot"))
 
 # %% [markdown]
@@ -216,7 +215,8 @@ if pd.notna(it.get("s_foreign")):
 
 # %%
 if "s_specific" in done:
-    show(figures.scatter(phrases, "s_foreign", "s_specific"), "foreign-contexts")
+    about = "Each phrase’s lead in others’ sentences, and what its own add."
+    show(figures.scatter(phrases, "s_foreign", "s_specific"), "foreign-contexts", about)
     verdict(verdicts.gap(summary, "s_specific") + "\n\n" + verdicts.level(summary, "s_specific"))
 elif study.params.controls:
     verdict("**This control was skipped.** No phrase that shares neither word has a sentence that fits.")
@@ -240,10 +240,11 @@ if pd.notna(it.get("rank_head")):
 
 # %%
 if "s_over_alternatives" in done:
-    show(figures.strip(phrases, "s_over_alternatives"), "alternatives")
+    show(figures.strip(phrases, "s_over_alternatives"), "alternatives", "A bar marks a group’s mean.")
     ranks = phrases.groupby("group", sort=False)[["rank_head", "rank_noun"]]
     firsts = ranks.agg(lambda rank: f"{rank.eq(1).sum()} of {rank.count()}" if rank.count() else "–")
-    table(firsts.set_axis(["rank 1 in the first pool", "rank 1 in the second pool"], axis=1), "ranks")
+    firsts.columns = ["rank 1 in the first pool", "rank 1 in the second pool"]
+    table(firsts, "ranks", "Phrases that lead by more than any of their alternatives.")
     verdict(verdicts.gap(summary, "s_over_alternatives"))
 elif study.params.controls:
     verdict("**This control was skipped.** No alternative has both its own sentence and a rival in its pool.")
@@ -258,7 +259,7 @@ elif study.params.controls:
 # %%
 if variants := [key for key in SENSITIVITY if key in done]:
     say("\n".join(f"- **{METRICS[key].name}.** {METRICS[key].meaning}" for key in variants))
-    table(gaps(summary, ["ratio_u_idiom", *variants]), "variants")
+    table(gaps(summary, ["ratio_u_idiom", *variants]), "variants", "The headline and its variants.")
 if variants and len(study.groups) > 1:
     verdict(verdicts.sensitivity(summary))
 
@@ -270,7 +271,7 @@ if variants and len(study.groups) > 1:
 # variation between a group's phrases that is not such sampling noise. A ranking is usually trusted from 0.8.
 
 # %%
-show(figures.by_phrase(phrases, "h_s_log_idiom"), "phrase-intervals")
+show(figures.by_phrase(phrases, "h_s_log_idiom"), "phrase-intervals", "Each phrase, with its interval.")
 verdict(verdicts.reliability(reliability(study.contexts())))
 
 # %% [markdown]

@@ -133,10 +133,10 @@ if len(measured):
     say(f"So μ = {mu:.3f}, and the opacity is {steps}. The library gives {one.opacity:.2f}.")
 
 # %% [markdown]
-# ## Every phrase
-#
 # <span id="term-phrase-surprisal"></span>Beside these we keep a baseline that needs no sentence either: the
 # phrase's own surprisal after a few neutral words.
+#
+# ## Every phrase
 
 # %%
 if len(measured):

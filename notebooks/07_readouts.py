@@ -47,9 +47,11 @@ phrases = phrases[~phrases.scored.str.casefold().duplicated()].head(fitting.MOST
 
 # %%
 if len(study.rated):
-    judged, y = text(study.rated.columns[0]), phrases.phrase.map(study.rated.iloc[:, 0]).dropna()
+    judged = f"the rating *{text(study.rated.columns[0])}*"
+    y = phrases.phrase.map(study.rated.iloc[:, 0]).dropna()
 else:
-    judged, y = f"being in *{text(study.groups[0])}*", (phrases.group == study.groups[0]).astype(float)
+    judged = f"membership of the group *{text(study.groups[0])}*"
+    y = (phrases.group == study.groups[0]).astype(float)
 can_fit = len(y) >= 10 and y.nunique() > 1 and bool(study.scorer.depth)
 if can_fit:
     layer = round(0.6 * study.scorer.depth)  # try another
@@ -61,7 +63,7 @@ if can_fit:
         f"phrases, from which to predict {judged}."
     )
 else:
-    say("A fit needs ten phrases that differ in a rating or in their group, and this study has none such.")
+    say("A fit needs ten phrases that differ in a rating or in their group, which this study lacks.")
 
 # %% [markdown]
 # ## Ridge regression
@@ -95,17 +97,20 @@ if can_fit:
 # %%
 layers = fitting.by_layer(study.scorer, phrases.scored, study.rated.reindex(phrases.phrase))
 study.save(layers=layers)
-for rating, rows in layers.groupby("rating", sort=False):
-    show(figures.layers(rows.assign(model=study.model.name)), f"layers-{list(study.rated).index(rating) + 1}")
+for i, (_, rows) in enumerate(layers.groupby("rating", sort=False), start=1):
+    show(
+        figures.layers(rows.assign(model=study.model.name)), f"layers-{i}", "A readout of each single layer."
+    )
 if layers.empty:
     say("This study has no such ratings.")
 
 # %% [markdown]
 # ## The readouts that come with the software
 #
-# <span id="term-estimates"></span>These were fitted once, to public norms. They give each phrase the
-# probability that it is an idiom, and **estimates** of people's ratings, on people's own scale. An estimate
-# for a phrase that a readout was fitted on is marked `seen`, and never counts as agreement with people.
+# <span id="term-estimates"></span>These were fitted once, to [other data](provenance.ipynb). They give each
+# phrase the probability that it is an idiom, and **estimates** of people's ratings, on people's own scale. An
+# estimate for a phrase that a readout was fitted on is marked `seen`, and never counts as agreement with
+# people.
 
 # %%
 if readouts := [each.facts for each in study.setup.readouts]:

@@ -40,8 +40,8 @@ if groups[1:]:
         rf"The regression gives $\beta$, the gap in {term('h_s_log_idiom')}, alone and with {held} held "
         "equal."
     )
-    columns = ["beta_raw", "beta", "beta_low", "beta_high", "level", "shrink", "gamma", "gamma_p", "corr"]
-    table(fits[labels + columns], "ancova", "The gap in synergy, alone and adjusted.")
+    columns = ["beta", "beta_low", "beta_high", "level", "beta_raw", "shrink", "gamma", "gamma_p", "corr"]
+    table(fits[labels + columns], "ancova", "The gap in synergy, adjusted and alone.")
     if len(pooled := select(fits, model="pooled")):
         say(
             "A pooled fit gives each model its own intercept. It sees each phrase once per model, and "
@@ -59,7 +59,7 @@ if groups[1:]:
     )
     means = [f"{kind}_{group}" for kind in ("h", "s") for group in groups]
     shares = ["delta_r", "synergy_share", "base_share", "synergy_share_reverse"]
-    table(fits[labels + means + shares], "decomposition", "The gap, split in two.")
+    table(fits[labels + shares + means], "decomposition", "The gap, split in two.")
 
 # %% [markdown]
 # ## Is it context or collocation? {#collocation}

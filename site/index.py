@@ -15,17 +15,18 @@ summary, datasets, headline = results.summary, results.manifest["datasets"], res
 compared, has_topics = len(results.groups) > 1, bool(measured(results, ["opacity"]))
 
 # %%
-sizes = [f"{counted(datasets[g]['phrases'], 'phrase')} in {group_key(results, g)}" for g in results.groups]
+sizes = [f"{group_key(results, group)} ({datasets[group]['phrases']:,})" for group in results.groups]
 models = listed([f"[{text(model)}](gallery-{model}.ipynb)" for model in results.models])
 say(
     "An idiom means more than its words do. This study asks the language "
-    f"model{'s' if results.models[1:] else ''} {models} about {listed(sizes)}."
+    f"model{'s' if results.models[1:] else ''} {models} about {counted(len(results.expressions), 'phrase')}, "
+    f"in the group{'s' if compared else ''} {listed(sizes)}."
 )
 failures(results)
 
 # %%
 QUESTIONS = {  # metric: the question that it answers, what to call it, and what it tracks
-    "opacity": ("Is it about something other than its words?", "opacity", "idiomatic meaning"),
+    "opacity": ("Is a phrase about something other than its words?", "opacity", "idiomatic meaning"),
     "ratio_u_idiom": (
         "Does it fit its sentences better than its words explain?",
         "the ratio $H_u/H(p)$",
@@ -41,7 +42,7 @@ answers = [
 verdict("\n\n".join(answers) or verdicts.gap(summary, headline))
 hint = on_screen("Point at one for its name, or click it to see what lies behind it.")
 if keys[1:]:
-    under = {key: results.config_with(key).model for key in keys}
+    under = {key: results.config_with(key) for key in keys}
     drawn = figures.overview(results.by_phrase, headline, "opacity", under)
     show(drawn, "every-phrase", f"Every phrase, by both measures. {hint}")
 else:

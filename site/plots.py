@@ -37,7 +37,8 @@ if results.has_sentences:
     table(gaps(summary, key), "headline", "The gap between the groups’ mean ratios.")
     plot("gaps", key, "The gap in METRIC in each config. A point is filled if its interval excludes 0.")
     plot("means", key, "The mean METRIC in each config. The ratio cannot fall below the dashed line.")
-    plot("gap-by-model", key, "The gaps again, model by model.")
+    if results.sentence_models[1:]:
+        plot("gap-by-model", key, "The gaps again, model by model.")
     say("## Phrase by phrase")
     plot("phrases", key, f"Each phrase’s METRIC{averaged(key)}. A bar marks a group’s mean.")
     detail = "There is a point for each model." if averaged(key) else "Lines are 95% intervals."

@@ -10,19 +10,19 @@
 
 # %%
 import pandas as pd
-from _parts import measured, needs, select
+from _parts import listed, measured, needs, select
 
 import synergy_lib as sl
 from synergy_lib.metrics import CONFIG, ESTIMATES
 from synergy_lib.ratings import differences, disagreements
 from synergy_lib.report import verdicts
-from synergy_lib.report.display import on_screen, say, show, table, term, text, verdict
+from synergy_lib.report.display import config_name, on_screen, say, show, table, term, text, verdict
 from synergy_lib.report.rows import rows_for
 
 results = sl.Results()
 needs(len(results.ratings), "`ratings` in the params")
 main = measured(results, ["opacity", "ratio_u_idiom", "s_specific"])
-baseline = measured(results, ["surprisal", "phrase_surprisal"])[:1]
+baselines = measured(results, ["surprisal", "phrase_surprisal"])
 
 if unmatched := results.manifest["ratings_unmatched"]:
     more = f", and {len(unmatched) - 10} more" if unmatched[10:] else ""
@@ -33,14 +33,23 @@ LABELS = ["metric", *CONFIG]
 ALONE_COLUMNS = ["rho", "ci_low", "ci_high", "n"]
 BESIDE_COLUMNS = ["n_shared", "rho_shared", "rho_surprisal", "advantage", "advantage_low", "advantage_high"]
 BESIDE_COLUMNS += ["rho_partial", "partial_low", "partial_high"]
+
+
+def stacked(rows: pd.DataFrame, keys: list[str], *others: str) -> pd.DataFrame:
+    """Each metric's rows, once for each config that can change it or the `others`."""
+    every = pd.concat([rows_for(rows, key, *others) for key in keys])
+    return every.fillna(dict.fromkeys(every.filter(CONFIG), ""))
+
+
 for number, (rating, rows) in enumerate(results.ratings.groupby("rating", sort=False), start=1):
     name = f"ratings-{number}"
     say(f"## {text(rating)} {{#{name}}}")
     tested = rows.dropna(subset="rho")
     estimates = tested[tested.metric.isin(ESTIMATES)]
     best = list(estimates.sort_values("rho", key=abs).metric[-1:])
-    keys = [key for key in best + main + baseline if key in set(tested.metric)]
-    verdict("\n\n".join(verdicts.ratings(rows, key) for key in keys))
+    keys = [key for key in best + main if key in set(tested.metric)]
+    paragraphs = [verdicts.ratings(rows, key) for key in keys]
+    verdict("\n\n".join(paragraphs + [verdicts.agreement(rows, key) for key in baselines]))
     if best:
         say(f"Of the estimates, {term(best[0])} agrees best. Phrases that its readout has seen are left out.")
     for key in [key for key in main[:2] if key in keys]:
@@ -48,13 +57,16 @@ for number, (rating, rows) in enumerate(results.ratings.groupby("rating", sort=F
         show(results.figure("ratings", key, rating=rating), f"{name}-{key}", caption)
     caption = "Every measure’s correlation. A point is filled if its 95% interval excludes 0."
     show(results.figure("correlations", keys[0] if keys else None, rating=rating), name, caption)
-    every = pd.concat([rows_for(rows, key, "surprisal") for key in rows.metric.unique()])
-    every = every.fillna(dict.fromkeys(every.filter(CONFIG), ""))
-    table(every.filter(LABELS + ALONE_COLUMNS), name, "Every measure’s agreement.")
-    held = every[every.metric.isin(keys)].dropna(subset="rho_partial").filter(LABELS + BESIDE_COLUMNS)
-    table(held, f"{name}-surprisal", "Beside surprisal, on the phrases that have both.")
+    table(
+        stacked(rows, rows.metric.unique()).filter(LABELS + ALONE_COLUMNS), name, "Every measure’s agreement."
+    )
+    if keys:
+        held = stacked(rows, keys, "surprisal").dropna(subset="rho_partial").filter(LABELS + BESIDE_COLUMNS)
+        about = "Beside surprisal under the same model, on the phrases that have both."
+        table(held, f"{name}-surprisal", about)
     if keys[1:]:
-        about = "Is one measure better than another? The size of its ρ less the other’s, on shared phrases."
+        under = listed([f"{term(key)} under {config_name(results.config_with(key))}" for key in keys])
+        about = f"The size of one measure’s ρ less another’s, on the phrases that have both: {under}."
         table(differences(results.by_phrase, results.rated[rating], keys), f"{name}-differences", about)
 
     for model, phrases in results.phrases.drop_duplicates(["model", "expression"]).groupby(

@@ -41,8 +41,7 @@ for (mode, reduction), values in PUBLISHED.items():
             ours[COLUMNS[source]] = next(iter(found[f"{statistic}_{sweep.groups[0]}"]), None)
         if any(value is not None for value in ours.values()):
             labels = {"mode": mode, "reduction": reduction, "metric": key}
-            statistic = "phrases with a finite value" if statistic == "finite" else statistic
-            rows.append(labels | {"statistic": statistic, "published in the report": value} | ours)
+            rows.append(labels | {"published in the report": value} | ours)
 
 for source, sweep in sweeps.items():
     dataset = sweep.manifest["datasets"][sweep.groups[0]]
@@ -58,11 +57,12 @@ for column in (COLUMNS[source] for source in sweeps):
     ours, theirs = ratios[column].astype(float), ratios["published in the report"].astype(float)
     shares = (ours - 1) / (theirs - 1)
     verdict(
-        f"**The idioms’ ratio {column.replace(',', '')} is within {(ours - theirs).abs().max():.3f} of the "
+        f"**{column.capitalize()}, the idioms’ ratio is within {(ours - theirs).abs().max():.3f} of the "
         f"report’s in every config.** It is {span(ours, sign=False)}, against {span(theirs, sign=False)}. "
         f"Its distance from 1, which is what counts, is {span(shares, percent=True)} of the report’s."
     )
-table(compared, "replication", "The idioms under gpt2, in the report and here.")
+about = "The idioms’ means under gpt2. For $H_s$ it is the number of phrases with a finite value."
+table(compared, "replication", about)
 
 # %% [markdown]
 # Exact agreement is not to be expected. Besides the sentences, the scoring differs: here they keep their

@@ -94,7 +94,8 @@ def bare(new_study, tiny_model):
     phrases = [f"{a}{end} {b}" for end, a, b in product(["", "er", "est"], firsts, seconds)]
     phrases[-1] = phrases[0]
     groups = {"opaque / odd": "0.txt", "partly": "1.txt", "literal": "2.txt"}
-    study = new_study([tiny_model, {"id": tiny_model, "name": "twin"}], datasets=groups, ratings="rated.csv")
+    models = [{"id": tiny_model, "number": 1}, {"id": tiny_model, "name": "twin", "number": 2}]
+    study = new_study(models, datasets=groups, ratings="rated.csv")
     for number in range(3):
         (study.root / f"{number}.txt").write_text("\n".join(phrases[25 * number :][:25]))
     rated = pd.DataFrame({"phrase": phrases[:-1], "rating": [i % 5 + i / 100 for i in range(74)]})

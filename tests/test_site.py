@@ -78,15 +78,13 @@ def library(tmp_path_factory, tiny_model):
 
 @pytest.fixture(scope="module")
 def study(new_study, tiny_model, library):
-    """Three groups, three models and ratings, with hostile text and a user's own additions, rendered once."""
+    """Three groups, two models and ratings, with hostile text and a user's own additions, rendered once."""
     models = [
-        {"id": tiny_model, "number": 1, "measures": "sentences"},
-        {"id": tiny_model, "name": "twin", "number": 2, "measures": "sentences"},
+        {"id": tiny_model, "measures": "sentences"},
         {"id": tiny_model, "name": "wise", "measures": "phrases"},
     ]
     datasets = {"idiom": "data/dataset.tsv", "literal": "data/nonidioms_dataset.tsv", THIRD: "data/third.tsv"}
-    study = new_study(models, phrases=10, datasets=datasets, ratings="ratings.csv", number_name="step")
-    study.set(covariates=["familiarity"])
+    study = new_study(models, phrases=10, datasets=datasets, ratings="ratings.csv", covariates="familiarity")
     idioms, literals = (pd.read_csv(study.root / datasets[g], sep="\t") for g in ("idiom", "literal"))
     first = idioms.phrase == "spill the beans"
     idioms.loc[first & (idioms.condition == "idiom"), "sentence"] = f"{HOSTILE} " + idioms.sentence
@@ -157,7 +155,7 @@ def test_every_link_leads_somewhere_from_a_disk_and_a_users_text_stays_text(page
             target, anchor = urldefrag(href)
             links.add(target + (anchor and "#" + unquote(anchor)))
     assert links - anchors == set()
-    assert {"06_topics", "controls", "ratings", "models", "gallery-twin", "mine"} <= set(texts)
+    assert {"06_topics", "controls", "ratings", "gallery-tiny", "mine"} <= set(texts)
     assert not {"replication", "old"} & set(texts)
     assert "printed 1" in texts["magnitudes"] and "last value" in texts["magnitudes"]
     assert 'beans" is a' in texts["06_topics"] and "beans:\nthe" in texts["06_topics"]  # the prompts
@@ -199,7 +197,7 @@ def test_on_a_phone_a_table_shows_its_gap_whole_and_says_that_it_scrolls(page, s
 
 def test_a_wide_screen_shows_every_panel_of_a_gallery(page, study):
     page.set_viewport_size({"width": 1920, "height": 1080})
-    visit(page, study, "pages/gallery-twin.html")
+    visit(page, study, "pages/gallery-tiny.html")
     ends = page.eval_on_selector_all(".gallery > div", "all => all.map(e => e.getBoundingClientRect().right)")
     window = page.locator(".gallery").bounding_box()
     assert len(ends) == 9 and max(ends) <= window["x"] + window["width"] <= 1920
@@ -207,7 +205,7 @@ def test_a_wide_screen_shows_every_panel_of_a_gallery(page, study):
 
 def test_the_overview_shows_the_balance_that_the_summary_has(page, study):
     visit(page, study, "index.html")
-    rows = sl.Results(study.results).summary.query("metric == 'n_letters' and model == 'twin'")
+    rows = sl.Results(study.results).summary.query("metric == 'n_letters' and model == 'tiny'")
     shown = page.locator("#balance tbody td:last-child").all_inner_texts()
     assert [float(cell.replace("−", "-")) for cell in shown] == pytest.approx(list(rows.hedges_g), abs=6e-4)
 
@@ -234,15 +232,15 @@ def test_printing_draws_the_figures_that_were_never_in_view(page, study):
 
 
 def test_a_gallerys_panel_downloads_and_leads_to_its_phrase_in_the_explorer(page, study):
-    visit(page, study, "pages/gallery-twin.html")
+    visit(page, study, "pages/gallery-tiny.html")
     page.locator(".gallery button").first.click()
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").click()
     assert download.value.path().read_text().startswith("<svg")
     page.locator("dialog .point").first.click(force=True)
     expect(page.locator("[name=phrase] option:checked")).to_have_text(PHRASE)
-    expect(page.locator("[name=config] option:checked")).to_have_text("twin · medial · geo")
-    expect(page.locator("synergy-phrase .key")).to_contain_text("under twin")
+    expect(page.locator("[name=config] option:checked")).to_have_text("tiny · medial · geo")
+    expect(page.locator("synergy-phrase .key")).to_contain_text("under tiny")
 
 
 def test_the_explorer_shows_the_numbers_in_the_result_files(page, study):
@@ -304,7 +302,7 @@ def test_the_export_has_each_figure_and_table_of_the_pages(study, paper):
     for kind in ("pdf", "svg"):
         assert len(list(paper.glob(f"figures/*.{kind}"))) == markup.count('<div class="plot"') > 20
     drawing = (paper / "figures/index-headline.svg").read_text()
-    assert 'width="320"' in drawing and "twin" in drawing and "Unique-information ratio" in drawing
+    assert 'width="320"' in drawing and "tiny" in drawing and "Unique-information ratio" in drawing
     assert (paper / "main.tex").read_text() == "mine"
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from made_up import sweep
 
+from synergy_lib.ratings import correlate
 from synergy_lib.report import display, verdicts
 from synergy_lib.report.rows import gaps
 
@@ -86,8 +87,10 @@ def test_the_other_verdicts_count_their_tables_too(study):
 
 def test_the_second_and_third_groups_are_compared_too():
     verdict = verdicts.plainly(STUDIES["three groups, the first gap open"].summary, "opacity", "opacity")
-    assert "not clearly different for *idiom* and *collocation*" in verdict
-    assert "is clearly higher for *collocation* than for *free*" in verdict
+    assert verdict == (
+        "Opacity under small is not clearly different for *idiom* and *collocation*; clearly higher for "
+        "*idiom* than for *free*; clearly higher for *collocation* than for *free*."
+    )
 
 
 def test_the_order_of_the_groups_implies_no_prediction():
@@ -123,7 +126,19 @@ def test_few_pairs_are_called_pairs():
 def test_a_strong_negative_correlation_is_agreement_and_its_direction_is_explained():
     verdict = verdicts.ratings(STUDIES["two groups"].ratings, "opacity")
     assert re.match(r"\*\*Yes: .* goes strongly with \*literalness\*\.\*\* .* −1\.000", verdict)
-    assert "the lower people rate it" in verdict and "surprisal held equal" in verdict
+    assert "the lower people rate it" in verdict and "held equal" in verdict
+
+
+def test_a_difference_from_surprisal_stands_with_both_correlations_on_the_shared_phrases():
+    phrases = STUDIES["two groups"].phrases
+    phrases = phrases.assign(surprisal=phrases.surprisal.mask(phrases.index < 6))
+    rated = phrases.set_index("phrase")[["s_slot"]].rename(columns={"s_slot": "rating"})
+    table = correlate(phrases, rated).assign(model="m", mode="medial", reduction="geo")
+    ours, theirs = (phrases[key][6:].corr(phrases.s_slot, "spearman") for key in ("opacity", "surprisal"))
+    shown = [display.number(value, True) for value in (ours, theirs, abs(ours) - abs(theirs))]
+    assert "ρ is {} against {}, and the difference in size is {}".format(*shown) in verdicts.ratings(
+        table, "opacity"
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@
       Object.assign(layout.grid, { rows: layout.grid.columns, columns: 1 });
       layout.height *= 1.6;
     }
+    if (canvas.clientWidth < 560) figure.data = figure.data.filter((trace) => trace.meta !== "wide");
     if (layout.yaxis?.ticktext && canvas.clientWidth < 560) (layout.xaxis ??= {}).nticks = 4;
     canvas.style.height = `${(layout.height ??= 420)}px`;
     Plotly.newPlot(canvas, figure.data, layout, { displayModeBar: false, responsive: true });

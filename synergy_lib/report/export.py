@@ -9,68 +9,68 @@ import yaml
 
 from ..storage.files import read_json
 from ..storage.publish import publish, refuse_taken
+from ..sweep.pairing import sync
 from . import display, site
-from .prepare import ORDER, OVERVIEW, prepare, write_notebook
+from .prepare import ORDER, OVERVIEW, write_notebook, write_pages
 from .results import Results
-from .static import draw
+from .static import draw, job
 
-COLUMN, SCALE = 400, 0.8  # CSS pixels, shrunk to 240 pt with 8 pt labels
-TALLEST = 640  # 512 pt, which leaves room for a caption on an article's page
-ON_SCREEN_ONLY = ("explorer", "gallery-")
+ALWAYS = ["methods.md", "methods.tex", "references.bib", "report.pdf", "params.yml"]
 
 
 def export(results: str | Path | None, out: Path, study: str | Path = ".") -> Path:
     """Write a sweep's figures, tables, methods, references, pinned params and whole report into `out`."""
     sweep = Results(results)
-    refuse_taken(
-        Path(out), "export", ["methods.md", "methods.tex", "references.bib", "report.pdf", "params.yml"]
-    )
+    refuse_taken(Path(out), "export", ALWAYS)
     with site.project(study) as root, tempfile.TemporaryDirectory() as scratch:
-        stage = Path(scratch)
-        prepare(root, sweep)
-        pages = _pages(root)
-        _save_outputs(pages, stage)
-        shutil.copyfile(root / "site/references.bib", stage / "references.bib")
-        _save_report(root, pages, stage)
+        stage, work = Path(scratch, "paper"), Path(scratch, "report")
+        sync(root)
+        write_pages(root, sweep, work, on_paper=True)
+        pages = _pages(work)
+        _save_outputs(pages, stage, work)
+        for folder in (stage, work):
+            shutil.copyfile(root / "site/references.bib", folder / "references.bib")
+        _write_report(root, pages, work)
+        shutil.copy(work / "report.pdf", stage)
         params = yaml.safe_dump(sweep.pinned_params(), sort_keys=False, allow_unicode=True)
         (stage / "params.yml").write_text(params)
         publish(stage, Path(out), "export")
     return Path(out)
 
 
-def _pages(root: Path) -> dict[str, Any]:
-    """The pages that can be printed, in reading order."""
-    paths = [
-        root / OVERVIEW,
-        *(path for name in ["0*", *ORDER, "*"] for path in sorted(root.glob(f"pages/{name}.ipynb"))),
-    ]
-    return {path.stem: read_json(path) for path in paths if not path.stem.startswith(ON_SCREEN_ONLY)}
+def _pages(work: Path) -> dict[str, Any]:
+    """The pages in reading order."""
+    others = [path for name in ["0*", *ORDER, "*"] for path in sorted(work.glob(f"pages/{name}.ipynb"))]
+    return {path.stem: read_json(path) for path in [work / OVERVIEW, *others]}
 
 
-def _save_outputs(pages: dict[str, Any], stage: Path) -> None:
-    """Each figure as PDF and SVG, each table as LaTeX, and the cell tagged `methods`."""
-    figures: dict[Path, Any] = {}
+def _save_outputs(pages: dict[str, Any], stage: Path, work: Path) -> None:
+    """Each figure as PDF and SVG, each table as LaTeX, and the cell tagged `methods`.
+
+    In the pages, a figure gives way to a wider drawing of it, which is saved in `work`.
+    """
+    jobs = []
     for folder in ("figures", "tables"):
-        (stage / folder).mkdir()
+        (stage / folder).mkdir(parents=True)
     for page, notebook in pages.items():
         for cell in notebook["cells"]:
             for data in (output.get("data", {}) for output in cell.get("outputs", [])):
                 item = data.get(display.EXPORT, {})
                 name = f"{page}-{item.get('name', cell['id'])}"
-                if display.PLOTLY in data:
-                    figures |= {
-                        stage / f"figures/{name}.{end}": data[display.PLOTLY] for end in ("pdf", "svg")
-                    }
+                if figure := data.pop(display.PLOTLY, None):
+                    jobs += [job(figure, stage / f"figures/{name}.{end}", True) for end in ("pdf", "svg")]
+                    data["text/markdown"] = [f"![]({len(jobs)}.svg)\n"]
+                    jobs.append(job(figure, work / f"{len(jobs)}.svg"))
                 elif "latex" in item:
                     (stage / f"tables/{name}.tex").write_text(item["latex"])
                 elif "methods" in cell["metadata"].get("tags", []):
                     (stage / "methods.md").write_text("".join(data["text/markdown"]))
                     site.quarto("pandoc", "methods.md", "--natbib", "-o", "methods.tex", cwd=stage)
                     site.quarto("pandoc", "methods.md", "-t", "markdown-smart", "-o", "methods.md", cwd=stage)
-    draw(figures, COLUMN, TALLEST, SCALE)
+    draw(jobs)
 
 
-def _save_report(root: Path, pages: dict[str, Any], stage: Path) -> None:
+def _write_report(root: Path, pages: dict[str, Any], work: Path) -> None:
     """Join the pages into one notebook, and have Quarto set it with Typst, which needs no TeX."""
     settings = yaml.safe_load((root / "_quarto.yml").read_text())
     options = {
@@ -80,9 +80,5 @@ def _save_report(root: Path, pages: dict[str, Any], stage: Path) -> None:
     }
     options |= yaml.safe_load((root / "site/assets/report.yml").read_text())
     cells = [cell for notebook in pages.values() for cell in notebook["cells"][1:]]
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        shutil.copy(stage / "references.bib", folder)
-        write_notebook(folder / "report.ipynb", options, cells)
-        site.quarto("render", "report.ipynb", "--to", "typst", cwd=folder, SYNERGY_STUDY=str(root))
-        shutil.copy(folder / "report.pdf", stage)
+    write_notebook(work / "report.ipynb", options, cells)
+    site.quarto("render", "report.ipynb", "--to", "typst", cwd=work, SYNERGY_STUDY=str(root))

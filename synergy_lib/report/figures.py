@@ -320,36 +320,38 @@ def scatter(phrases: pd.DataFrame, x: str | pd.Series, y: str) -> go.Figure:
     )
 
 
-def overview(phrases: pd.DataFrame, x: str, y: str, models: dict[str, str]) -> go.Figure:
-    """Two metrics of every phrase, each under its own model. A phrase is named if its name has room."""
+def _with_room(places: np.ndarray, widths: np.ndarray, named: list[int]) -> list[int]:
+    """Which more points can have a name to their right, clear of all points and names. All run 0 to 1."""
+    taken, more = places, []
+    for i in [*named, *np.argsort(-places.sum(axis=1))[:MOST_NAMED]]:
+        across, up = (taken - places[i]).T
+        is_clear = not ((across > 0) & (across < widths[i]) & (abs(up) < 0.045)).any()
+        if i in named or (is_clear and places[i, 0] + widths[i] < 1.25):
+            more.append(i)
+            taken = np.vstack([taken, places[i] + np.outer(np.linspace(0.01, widths[i], 8), [1, 0])])
+    return [i for i in more if i not in named]
+
+
+def overview(phrases: pd.DataFrame, x: str, y: str, configs: dict[str, Any]) -> go.Figure:
+    """Two metrics of every phrase, each under its own Config. A phrase is named if its name has room."""
     figure = scatter(phrases.drop(columns=CONFIG), x, y)
     rows = phrases[np.isfinite(phrases[[x, y]]).all(axis=1)]
     places = ((rows[[x, y]] - rows[[x, y]].min()) / np.ptp(rows[[x, y]], axis=0).clip(1e-9)).to_numpy()
-    taken, shown = places, []  # Each name stands to the right of its point, clear of all points and names.
-    for i in np.argsort(-places.sum(axis=1))[:MOST_NAMED]:
-        width = 0.011 * len(rows.phrase.iloc[i])
-        across, up = (taken - places[i]).T
-        if not ((across > 0) & (across < width) & (abs(up) < 0.045)).any() and len(rows.phrase.iloc[i]) < 30:
-            shown.append(i)
-            taken = np.vstack([taken, places[i] + np.outer(np.linspace(0.01, width, 6), [1, 0])])
-    names = rows.iloc[shown]
-    text = {
-        "text": "\u00a0\u00a0" + names.phrase.map(plain),
-        "textposition": "middle right",
-        "textfont_size": 10,
-    }
-    figure.add_scatter(
-        x=list(names[x]), y=list(names[y]), mode="text", hoverinfo="skip", showlegend=False, **text
-    )
-    titles = {
-        f"{a}axis_title_text": f"{_label(key)}, under {plain(models[key])}"
-        for a, key in zip("xy", (x, y), strict=True)
-    }
+    shown: list[int] = []
+    for screen, letter in [("any", 0.026), ("wide", 0.011)]:  # a narrow figure leaves out the second trace
+        more = _with_room(places, letter * rows.phrase.str.len().to_numpy(), shown)
+        names, shown = rows.iloc[more], shown + more
+        look = {"mode": "text", "textposition": "middle right", "textfont_size": 10, "hoverinfo": "skip"}
+        text = [f"\u00a0\u00a0{plain(name)}" for name in names.phrase]
+        figure.add_scatter(
+            x=list(names[x]), y=list(names[y]), text=text, meta=screen, showlegend=False, **look
+        )
+    for axis, key in [(figure.layout.xaxis, x), (figure.layout.yaxis, y)]:
+        under = " · ".join(filter(None, configs[key][: len(METRICS[key].varies_with)]))
+        axis.title.text = f"{_label(key)}, under {plain(under)}"
     low, high = rows[x].min(), rows[x].max()
-    span = [low - 0.04 * (high - low), high + 0.2 * (high - low)]
-    return figure.update_layout(
-        title_text="<b>Every phrase</b>", margin_t=40, height=400, xaxis_range=span, **titles
-    )
+    span = [low - 0.04 * (high - low), high + 0.25 * (high - low)]
+    return figure.update_layout(title_text="<b>Every phrase</b>", margin_t=40, height=400, xaxis_range=span)
 
 
 def layers(table: pd.DataFrame) -> go.Figure:

@@ -14,15 +14,22 @@ KEYS = ["text", "file", "line", "sentence_start", "sentence"]
 BOLD, PLAIN = "\033[1m", "\033[0m"
 
 
-def _pieces(hits: pd.DataFrame) -> Iterator[tuple[str, float | None]]:
-    """One sentence in pieces, with their probabilities if they are hits. Of two that overlap, the first."""
-    sentence, at, done = hits.sentence.iloc[0], hits.sentence_start.iloc[0], 0
-    for start, end, p in zip(hits.start - at, hits.end - at, hits.p_figurative, strict=True):
-        if start >= done:
-            yield sentence[done:start], None
-            yield sentence[start:end], p
+def _marked(hits: pd.DataFrame) -> Iterator[str]:
+    """One sentence with its hits shaded. It comes again for any that overlap those."""
+    sentence, at = hits.sentence.iloc[0], hits.sentence_start.iloc[0]
+    waiting = sorted(zip(hits.start - at, hits.end - at, hits.p_figurative, strict=True))
+    while waiting:
+        markup, done, later = "", 0, []
+        for start, end, p in waiting:
+            if start < done:
+                later.append((start, end, p))
+                continue
+            style = f"color:inherit;background:rgb(255 176 0 / {0.7 * p:.2f});outline:1px dotted #c80"
+            markup += html.escape(sentence[done:start])
+            markup += f'<mark style="{style}">{html.escape(sentence[start:end])}</mark><sub>{p:.2f}</sub>'
             done = end
-    yield sentence[done:], None
+        yield markup + html.escape(sentence[done:])
+        waiting = later
 
 
 def in_brackets(hits: pd.DataFrame, bold: bool) -> list[str]:
@@ -52,12 +59,6 @@ class Hits(pd.DataFrame):
             if len(lines) == SHOWN:
                 lines.append(f"<p>{sentences.ngroups - SHOWN:,} more sentences have hits.</p>")
                 break
-            markup = f"<small>{html.escape(f'{file}:{line}' if file else f'text {number}')}</small> "
-            for piece, p in _pieces(hits):
-                if p is None:
-                    markup += html.escape(piece)
-                else:
-                    style = f"color:inherit;background:rgb(255 176 0 / {0.7 * p:.2f});outline:1px dotted #c80"
-                    markup += f'<mark style="{style}">{html.escape(piece)}</mark><sub>{p:.2f}</sub>'
-            lines.append(f"<p>{markup}</p>")
+            place = html.escape(f"{file}:{line}" if file else f"text {number}")
+            lines.append(f"<p><small>{place}</small> {'<br>'.join(_marked(hits))}</p>")
         return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(lines)}</div>'

@@ -25,6 +25,7 @@ from .running import executed
 
 OVERVIEW = "index.ipynb"  # beside _quarto.yml, where Quarto looks for a site's first page
 ORDER = ["plots", "tables", "controls", "ratings", "models", "magnitudes", "replication", "provenance"]
+INTERACTIVE = ("explorer", "gallery")
 HIDDEN = {"parameters", "injected-parameters"}
 # A forked worker starts with the libraries loaded, which take longer to import than most pages take to run.
 START = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
@@ -33,28 +34,34 @@ CITATION = re.compile(r"(?<![\w.])@\w")
 
 def prepare(root: Path, results: Results, always: bool = True) -> None:
     """Bring `index.ipynb` and `pages/` up to date. Unless `always`, only if a source or the sweep is new."""
-    if not results.configs:
-        raise SynergyError(f"No config of {results.folder} finished, so there is nothing to show.")
     pairing.sync(root)
     sources = [*sorted(root.glob("site/*.py")), results.folder / "manifest.json"]
     stamp, stamp_file = json.dumps([file_digest(path) for path in sources]), "pages/sources.json"
     if not always and (root / stamp_file).is_file() and (root / stamp_file).read_text() == stamp:
         return
     with tempfile.TemporaryDirectory() as scratch:
-        stage = Path(scratch)
-        (stage / held.FOLDER).mkdir(parents=True)
-        (stage / stamp_file).write_text(stamp)
-        with ProcessPoolExecutor(2, START, _enter, (root, results.folder)) as workers:
-            jobs = [workers.submit(_run_page, stage, *page) for page in _pages(root, results)]
+        write_pages(root, results, Path(scratch))
+        Path(scratch, stamp_file).write_text(stamp)
+        publish(Path(scratch), root, "pages", earlier=root / "_site.earlier")
+
+
+def write_pages(root: Path, results: Results, stage: Path, on_paper: bool = False) -> None:
+    """Every page as an executed notebook, and what its scripts load. On paper there are no scripts."""
+    if not results.configs:
+        raise SynergyError(f"No config of {results.folder} finished, so there is nothing to show.")
+    pages = [page for page in _pages(root, results) if not (on_paper and page[0].stem in INTERACTIVE)]
+    (stage / held.FOLDER).mkdir(parents=True)
+    with ProcessPoolExecutor(2, START, _enter, (root, results.folder)) as workers:
+        jobs = [workers.submit(_run_page, stage, *page) for page in pages]
+        if not on_paper:
             plotly = files("plotly") / "package_data/plotly.min.js"
             (stage / "pages/plotly.min.js").write_bytes(plotly.read_bytes())
             explorer.write_data(results, stage / "pages/phrases")
-            for script in root.glob("notebooks/0*.py"):
-                if path := results.notebook(script.stem):
-                    _save_page(stage, script.stem, read_json(path)["cells"], {"echo": True})
-            for job in jobs:
-                job.result()
-        publish(stage, root, "pages", earlier=root / "_site.earlier")
+        for script in root.glob("notebooks/0*.py"):
+            if path := results.notebook(script.stem):
+                _save_page(stage, script.stem, read_json(path)["cells"], {"echo": True})
+        for job in jobs:
+            job.result()
 
 
 def _enter(root: Path, results: Path) -> None:

@@ -13,6 +13,8 @@ from ..errors import SynergyError
 from . import held
 
 MARGINS, SMALLEST = 150, 5  # pixels around a figure's rows, and of the smallest name
+# The width and greatest height in CSS pixels, and the scale. A column's is 240 by 512 pt with 8 pt labels.
+PAGE, COLUMN = (720, 900, 1), (400, 640, 0.8)
 
 
 def _fitted(figure: dict[str, Any], tallest: int) -> dict[str, Any]:
@@ -33,12 +35,14 @@ def _fitted(figure: dict[str, Any], tallest: int) -> dict[str, Any]:
     return {"data": data, "layout": layout}
 
 
-def draw(figures: dict[Path, dict[str, Any]], width: int, tallest: int = 960, scale: float = 1) -> None:
-    """Lay each figure out `width` CSS pixels wide, and save it at `scale` in the format of its path."""
-    jobs = [
-        {"fig": _fitted(figure, tallest), "path": path, "opts": {"width": width, "scale": scale}}
-        for path, figure in figures.items()
-    ]
+def job(figure: dict[str, Any], path: Path, in_column: bool = False) -> dict[str, Any]:
+    """A figure to save in the format of its path: as wide as a page's text, or for a paper's column."""
+    width, tallest, scale = COLUMN if in_column else PAGE
+    figure = figure | {"data": [t for t in figure["data"] if not (in_column and t.get("meta") == "wide")]}
+    return {"fig": _fitted(figure, tallest), "path": path, "opts": {"width": width, "scale": scale}}
+
+
+def draw(jobs: list[dict[str, Any]]) -> None:
     try:
         kaleido.write_fig_from_object_sync(jobs, kopts={"mathjax": False}, cancel_on_error=True)
     except ChromeNotFoundError:
@@ -52,4 +56,4 @@ def draw_piped() -> None:
     """Draw for the site's Pandoc filter, which sends the study folder and each path's `<script>` as JSON."""
     root, scripts = json.load(sys.stdin.buffer)
     texts = {Path(path): held.restore(script, Path(root)) for path, script in scripts.items()}
-    draw({path: json.loads(re.sub("</?script[^>]*>", "", text)) for path, text in texts.items()}, width=720)
+    draw([job(json.loads(re.sub("</?script[^>]*>", "", text)), path) for path, text in texts.items()])

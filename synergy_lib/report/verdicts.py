@@ -62,17 +62,21 @@ def _where(holds: pd.Series, rows: pd.DataFrame, negated: bool = False) -> str:
     return " and".join(f"{count} under {listed(models)}" for count, models in by_count.items())
 
 
-def _claim(rows: pd.DataFrame, subject: str, words: dict[int, str] = HIGHER, few: str = "phrases") -> str:
-    """A sentence on where the intervals of some `estimates` lie."""
-    if rows.side.isna().all():
-        return f"There are too few usable {few} to tell whether {subject} is {words[0]}."
+def _findings(rows: pd.DataFrame, words: dict[int, str]) -> str:
+    """Where the intervals of some `estimates` lie, in `words` for each side."""
     findings = []
     for side, word in words.items():
         if (holds := rows.side == side).any():
             findings.append(f"{'' if side else 'not '}clearly {word}{_where(holds, rows, not side)}")
     if rows.side.isna().any():
         findings.append(f"untested{_where(rows.side.isna(), rows)}")
-    return f"{subject[0].upper()}{subject[1:]} is {', and '.join(findings)}."
+    return ", and ".join(findings)
+
+
+def _claim(rows: pd.DataFrame, subject: str, words: dict[int, str] = HIGHER, few: str = "phrases") -> str:
+    if rows.side.isna().all():
+        return f"There are too few usable {few} to tell whether {subject} is {words[0]}."
+    return f"{subject[0].upper()}{subject[1:]} is {_findings(rows, words)}."
 
 
 def _size(rows: pd.DataFrame, name: str, sign: bool = True) -> str:
@@ -119,19 +123,23 @@ def gap(summary: pd.DataFrame, key: str = HEADLINE) -> str:
 
 
 def plainly(summary: pd.DataFrame, key: str, what: str) -> str:
-    """A sentence for each contrast, in which the metric is called `what`. A lone group gets its mean."""
-    rows, sentences = estimates(rows_for(summary, key)).dropna(subset="value"), []
-    for (group, versus), part in rows.groupby(["group", "versus"], sort=False, dropna=False):
-        under = f" under {text(part.model.iloc[0])}" if part.model.nunique() == 1 else ""
-        if pd.isna(versus):
-            sentences.append(_size(part, f"The mean {what} of *{text(group)}*{under}", sign=False).strip())
+    """Every contrast in one sentence, in which the metric is called `what`. A lone group gets its mean."""
+    rows = estimates(rows_for(summary, key)).dropna(subset="value")
+    if rows.empty:
+        return ""
+    under = f" under {text(rows.model.iloc[0])}" if rows.model.nunique() == 1 else ""
+    if rows.versus.isna().all():
+        return _size(rows, f"The mean {what} of *{text(rows.group.iloc[0])}*{under}", sign=False).strip()
+    findings, untested = [], []
+    for (group, versus), part in rows.groupby(["group", "versus"], sort=False):
+        one, other = f"*{text(group)}*", f"*{text(versus)}*"
+        words = {side: f"{w} for {one} {'than for' if side else 'and'} {other}" for side, w in HIGHER.items()}
+        if part.side.count():
+            findings.append(_findings(part, words))
         else:
-            words = {
-                side: f"{word} for *{text(group)}* {'than for' if side else 'and'} *{text(versus)}*"
-                for side, word in HIGHER.items()
-            }
-            sentences.append(_claim(part, f"{what}{under}", words))
-    return " ".join(sentences)
+            untested.append(_claim(part, what, words))
+    found = [f"{what[0].upper()}{what[1:]}{under} is {'; '.join(findings)}."] if findings else []
+    return " ".join(found + untested)
 
 
 def headline(results: Results) -> str:
@@ -256,17 +264,26 @@ def agreement(table: pd.DataFrame, key: str) -> str:
     )
 
 
+def _beside_surprisal(held: pd.DataFrame) -> str:
+    """The difference stands with the two correlations that it comes from, on the phrases that have both."""
+    partial, ahead = estimates(held, "rho_partial", "partial"), estimates(held, "advantage", "advantage")
+    kinds = ["surprisal" if mode else "phrase_surprisal" for mode in held["mode"]]
+    baseline = " or ".join(map(term, dict.fromkeys(kinds)))
+    words = _claim(partial, f"with {baseline} held equal, ρ", SIGNED) + _size(partial, "It then")
+    words += f" {_claim(ahead, 'beside that baseline’s own, its agreement', STRONGER)}"
+    if "rho_shared" not in held:  # as in results of format 2
+        return words
+    both = f"On the phrases that have both, ρ is {span(held.rho_shared)} against {span(held.rho_surprisal)}"
+    return words + _size(ahead, f"{both}, and the difference in size")
+
+
 def ratings(table: pd.DataFrame, key: str) -> str:
     """The same for each column of ratings, and whether the metric adds to surprisal."""
     paragraphs = []
     for _, part in table.groupby("rating", sort=False):
         words, held = agreement(part, key), rows_for(part, key, "surprisal")
         if held.rho_partial.count():
-            partial = estimates(held, "rho_partial", "partial")
-            ahead = estimates(held, "advantage", "advantage")
-            words += f" {_claim(partial, 'with surprisal held equal, ρ', SIGNED)}{_size(partial, 'It then')}"
-            words += f" {_claim(ahead, 'beside surprisal’s own, its agreement', STRONGER)}"
-            words += _size(ahead, "The difference")
+            words += f" {_beside_surprisal(held.dropna(subset='rho_partial'))}"
         paragraphs.append(words)
     return "\n\n".join(paragraphs)
 
