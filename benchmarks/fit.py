@@ -52,7 +52,7 @@ def of_words(data: Path, model: str) -> tuple[pd.DataFrame, Readout]:
     if model == judge.ENGLISH_ENCODER:
         table, languages = public.marked_sentences(data), "en"
     else:
-        english = public.marked_sentences(data, figurative=4, literal=8, books=2000)
+        english = public.marked_sentences(data, figurative=3, literal=5, books=1000)
         table = pd.concat([english, public.model_written("??.tsv")], ignore_index=True)
         languages = "de+en+es+fr+it+pt"
     readout = sl.learn(table, "usage", model, afresh=True)

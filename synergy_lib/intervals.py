@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 FEWEST = 5  # phrases in a group, below which an interval would rest on too little
 ALPHA = 0.05
@@ -102,15 +102,14 @@ def fisher(rho: float, n: float) -> Estimate:
 
 
 def auc(values: np.ndarray, labels: np.ndarray, n: float) -> Estimate:
-    """How often a true row outranks a false one, with Hanley and McNeil's variance for `n` independent rows.
+    """How often a true row outranks a false one, with Newcombe's score interval for `n` independent rows.
 
-    The interval is taken on the log-odds scale, so that it stays within 0 and 1.
+    That holds the values which the data do not reject, so a perfect ranking has one too.
     """
     true, false = labels.sum(), (~labels).sum()
     value = (pd.Series(values).rank()[labels].sum() - true * (true + 1) / 2) / (true * false)
-    a = np.clip(value, 1 / (2 * true * false), 1 - 1 / (2 * true * false))
     true, false = true * n / len(labels), false * n / len(labels)
-    variance = a * (1 - a) * (1 + (true - 1) * (1 - a) / (2 - a) + (false - 1) * a / (1 + a)) / (true * false)
-    margin = ndtri(1 - ALPHA / 2) * np.sqrt(variance) / (a * (1 - a))
-    low, high = expit(logit(a) + np.array([-margin, margin]))
-    return Estimate(value, min(low, value), max(high, value))
+    a = np.linspace(0, 1, 10_001)
+    variance = a * (1 - a) * (1 + (n / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / (true * false)
+    kept = a[(value - a) ** 2 <= ndtri(1 - ALPHA / 2) ** 2 * variance]
+    return Estimate(value, kept.min(initial=value), kept.max(initial=value))
