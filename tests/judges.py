@@ -5,6 +5,8 @@ from functools import cache
 
 import pandas as pd
 from tiny import save_tokenizer
+lazy import torch
+lazy from transformers import AutoConfig, AutoModel
 
 import synergy_lib as sl
 
@@ -13,9 +15,6 @@ FILLERS = ["the", "and", "of", "to", "in", "on", "at", "for", "with", "that", "w
 
 
 def save_encoder(folder):
-    import torch
-    from transformers import AutoConfig, AutoModel
-
     sizes = {"hidden_size": 64, "intermediate_size": 48, "num_hidden_layers": 3, "num_attention_heads": 2}
     config = AutoConfig.for_model(
         "roberta", vocab_size=len(save_tokenizer(folder, bos=True)), max_position_embeddings=514, **sizes

@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -10,7 +12,11 @@ from tiny import save_tiny_model
 
 import synergy_lib as sl
 from synergy_lib.cli import main
+from synergy_lib.languages import pack
+from synergy_lib.measures.estimates import Estimates
 from synergy_lib.measures.readout import SHIPPED
+from synergy_lib.measures.record import Setup
+from synergy_lib.measures.setup import readouts_for, scorer_for
 from synergy_lib.ridge import Ridge
 
 VERBS = ["open", "paint", "wash", "kick", "sell", "drop", "find", "push"]
@@ -49,6 +55,12 @@ def test_ratings_are_learnt_and_set_beside_the_baselines(readout, tiny_model):
     assert 1 <= rated.rating[1] < rated.rating[2] <= 4
 
 
+def test_a_baseline_that_runs_the_other_way_says_so(tiny_model):
+    table = sl.topics(PHRASES, tiny_model)
+    learnt = sl.learn(table.assign(ease=-table.phrase_surprisal), "ease", tiny_model)
+    assert "of surprisal alone, reversed: 1.00" in repr(learnt)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_shuffled_ratings_are_reported_as_chance(tiny_model, seed):
     shuffled = RATED.assign(rating=np.random.default_rng(seed).permutation(RATED.rating))
@@ -65,6 +77,59 @@ def test_labels_give_a_probability(tiny_model):
     learnt = sl.learn(table, "kind", tiny_model, positive="odd", baselines=False)
     low, high = sl.rate(["lift the door", "lift the ball"], readouts=learnt).kind
     assert 0 < low < 0.5 < high < 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [([True, False], None), ([1, 0], None), (["Yes", "no"], None), ([False, True], False), ([0.0, 1.0], 0)],
+)
+def test_labels_in_any_spelling(tiny_model, labels, positive):
+    table = RATED.assign(kind=np.where(RATED.rating > 2.5, *labels))
+    learnt = sl.learn(table, "kind", tiny_model, positive=positive, baselines=False)
+    high = sorted(PHRASES).index("open the ball")
+    assert learnt.accuracy > 0.9 and learnt.facts.scale is None and learnt.unseen[high] > 0.5
+
+
+def test_raters_are_averaged_and_incomplete_rows_are_counted(readout, tiny_model):
+    table = pd.concat([RATED.assign(rating=RATED.rating + shift) for shift in (-1, 1)], ignore_index=True)
+    strays = pd.DataFrame({"phrase": [None, None, "lift it"], "rating": [9, 9, None]}, [5.5, 9.5, 20.5])
+    table = pd.concat([table, strays]).sort_index()
+    with pytest.warns(sl.LeftOutWarning, match=r"(?s)3 of 163 rows.*phrase is missing.*has no value"):
+        learnt = sl.learn(table, "rating", tiny_model, baselines=False)
+    np.testing.assert_allclose(learnt.weights["states"], readout.weights["states"], atol=1e-5)
+
+
+def test_a_total_among_the_ratings_is_pointed_out(tiny_model):
+    total = pd.DataFrame({"phrase": ["Total"], "rating": [200]})
+    with pytest.warns(UserWarning, match="row 82: 200 is far from most"):
+        sl.learn(pd.concat([RATED, total]), "rating", tiny_model, baselines=False)
+
+
+def test_phrases_that_count_as_one_are_named(tiny_model):
+    two = pd.DataFrame({"phrase": ["lose one's head", "lose my head"], "rating": [1, 2]})
+    with pytest.warns(UserWarning, match="counts as one phrase.*lose .* head = lose .* head"):
+        sl.learn(pd.concat([RATED, two]), "rating", tiny_model, baselines=False)
+
+
+def test_own_compositionality_is_not_for_compounds_alone(readout):
+    rated = sl.rate(["lift the ball"], readouts=readout.with_facts(name="compositionality"))
+    assert rated.compositionality[0] == sl.rate(["lift the ball"], readouts=readout).rating[0]
+
+
+def test_two_readouts_cannot_share_a_column(readout):
+    with pytest.raises(sl.SynergyError, match="Two readouts give the column 'rating'"):
+        sl.rate(["lift the ball"], readouts=[readout, readout.with_facts(credit="another")])
+
+
+def test_every_row_comes_back_with_the_typical_error(readout):
+    phrases = pd.Series(["lift the ball", "", "lift the ball", None], [3, 2, 1, 1])
+    with pytest.warns(sl.LeftOutWarning, match="2 of 4 rows"):
+        rated = sl.rate(phrases, readouts=readout)
+    assert rated.index.tolist() == [3, 2, 1, 1] and rated.rating[3] == rated.rating.iloc[2]
+    assert rated.attrs["errors"] == {"rating": readout.facts.error} and not rated.attrs["untested"]
+    assert list(sl.rate([], readouts=readout)) == list(rated)
+    assert sl.rate(["lift the ball"], language="EN", readouts=readout).rating[0] == rated.rating[3]
+    assert sl.rate(["alter Hase"], language="de", readouts=readout).attrs["untested"] == ["rating"]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +173,9 @@ def test_from_a_file_to_a_readout_to_a_file(tiny_model, tmp_path, capsys):
     assert table.rating.notna().tolist() == table.problem.isna().tolist() == [True, False]
     assert main(["rate", str(tmp_path / "new.csv"), "--readout", str(out), "-o", f"{out}.csv"]) == 1
     assert "is no readout" in capsys.readouterr().err
+    (tmp_path / "new.csv").write_text("\n")
+    assert main(["rate", str(tmp_path / "new.csv"), "--readout", stored, "-o", f"{out}.csv"]) == 1
+    assert "is empty" in capsys.readouterr().err
 
 
 def test_the_shipped_readouts_hold_their_facts_and_no_text():
@@ -120,17 +188,59 @@ def test_the_shipped_readouts_hold_their_facts_and_no_text():
         assert all(int(mark, 16) >= 0 for mark in facts["seen"])
 
 
-def test_ask_with_the_shipped_readouts(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("mend the gate\n\n???\nkick the bucket\n"))
-    assert main(["ask"]) == 0
+def test_the_shipped_readouts_tell_idioms_from_plain_phrases():
+    scorer, written = scorer_for(None), ["mend the gate", "kick the bucket", "hot potato", "spill the beans"]
+    estimates = Estimates(Setup(scorer, None, readouts_for(scorer, "en")))
+    table = estimates.table([pack().read(each) for each in written])
+    assert table.p_idiom.round().tolist() == [0, 1, 1, 1] and table.seen[3] and not table.seen[0]
+    assert table.compositionality.notna().tolist() == [False, False, True, False]
+
+
+@pytest.fixture
+def shipped(readout, tiny_model, tmp_path, monkeypatch):
+    """As if the tiny model had readouts of its own, by which a phrase with a ball is an idiom."""
+    labels = RATED.assign(p_idiom=RATED.rating > 2.5)
+    folder = tmp_path / "phrases/tiny"
+    sl.learn(labels, "p_idiom", tiny_model, baselines=False).save(folder / "p_idiom.safetensors")
+    readout.with_facts(name="familiarity").save(folder / "familiarity.safetensors")
+    monkeypatch.setattr("synergy_lib.measures.readout.SHIPPED", tmp_path)
+    return tmp_path
+
+
+def test_ask_answers_line_by_line(shipped, tiny_model, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("lift the door\n\n???\nkick the ball\n"))
+    assert main(["ask", "--model", tiny_model]) == 0
     said = capsys.readouterr()
     plain, idiom = said.out.strip().split("\n\n")
-    assert "is a plain phrase" in plain and "Familiarity" not in plain and "words lack" not in plain
+    assert "is a plain phrase" in plain and "Familiarity" not in plain and "fitted on" not in plain
     assert "is an idiom" in idiom and "Familiarity" in idiom and "fitted on this phrase" in idiom
     assert "???" in said.err
+
+
+def test_a_cached_answer_needs_no_torch(shipped, tiny_model):
+    code = f"""
+import pathlib, sys, synergy_lib.cli, synergy_lib.measures.readout
+synergy_lib.measures.readout.SHIPPED = pathlib.Path({str(shipped)!r})
+synergy_lib.cli.main(["ask", "kick the ball", "--model", {tiny_model!r}])
+print("torch" in sys.modules)
+"""
+    answer = sl.ask("kick the ball", tiny_model)
+    again = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "is an idiom" in again.stdout and again.stdout == f"{answer}\nFalse\n"
 
 
 def test_an_answer_admits_doubt_and_keeps_text_as_text(tiny_model):
     answer = sl.ask("open the door", tiny_model)
     answer.table.loc[0, ["scored", "p_idiom"]] = "<b>door", 0.5
     assert "unsure" in repr(answer) and "&lt;b&gt;door" in answer._repr_html_()
+
+
+def test_a_plain_phrase_in_figurative_use_is_no_contradiction(tiny_model):
+    answer = sl.ask("open the door", tiny_model)
+    answer.table[["p_idiom", "p_figurative", "found"]] = 0.1, 0.9, "It [opens the door] to abuse."
+    assert "is a plain phrase" in repr(answer) and "That is the phrase alone" in repr(answer)
+
+
+def test_words_without_quotation_marks_get_advice(tiny_model, capsys):
+    assert main(["ask", "open", "door", "--model", tiny_model]) == 1
+    assert "within quotation marks" in capsys.readouterr().err

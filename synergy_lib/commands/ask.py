@@ -4,17 +4,18 @@ import html
 import sys
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..datasets.lists import SINGLE_WORD
 from ..errors import SynergyError
-from ..languages import DEFAULT, pack
+from ..languages import pack
 from ..measures.judge import Judge
-from ..measures.setup import Model, readouts_for, scorer_for
+from ..measures.setup import Model, scorer_for
 from ..phrases.slots import Unplaced, cut
 from .rate import rate
 
@@ -26,8 +27,10 @@ RATINGS = {
     "decomposability": ("Its words give its meaning", (0.43, 0.65), ["hardly", "partly", "largely"]),
     "predictability": ("Its last word", (0.35, 0.82), ["hard to guess", "guessable", "easy to guess"]),
 }
-SCALES = {"familiarity": "of 5", "literal_plausibility": "of 5"}
-Block = tuple[str, list[tuple[str, str]]]  # a verdict, and named details
+OF_FIVE = ("familiarity", "literal_plausibility")
+LEARN = "`synergy learn` fits one for `synergy rate`."
+NO_PHRASE = "it is a single word. Give two or more, within quotation marks on a command line"
+type Block = tuple[str, list[tuple[str, str]]]  # a verdict, and named details
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,14 +40,16 @@ class Answer:
     model: str
     table: pd.DataFrame
     errors: dict[str, float]
+    untested: list[str]  # the estimates that were learnt in another language
 
     def _details(self, row: Any) -> Iterator[tuple[str, str]]:
-        is_plain = row.p_idiom <= UNSURE[0]  # The ratings are learnt from idioms, and say nothing of others.
+        is_plain = row.p_idiom < UNSURE[0]  # The ratings are learnt from idioms, and say nothing of others.
         for key, (name, cuts, words) in RATINGS.items():
             if not is_plain and pd.notna(value := getattr(row, key)):
-                size = f"{value:.1f} ± {self.errors[key]:.1f} of 5"
-                if key not in SCALES:
-                    size = f"{value:.0%} ± {100 * self.errors[key]:.0f} of people"
+                if key in OF_FIVE:  # It is rounded first, so that one figure never gets two words.
+                    value, size = round(value, 1), f"{value:.1f} ± {self.errors[key]:.1f} of 5"
+                else:
+                    value, size = round(value, 2), f"{100 * value:.0f} ± {self.errors[key]:.0%} of people"
                 yield name, f"{words[np.digitize(value, cuts)]} ({size})"
         if pd.notna(row.opacity):
             if not is_plain and row.topics:
@@ -53,6 +58,8 @@ class Answer:
                 yield f"“{word}” alone", topics or "no clear topic"
             parts = f"{row.first} {row.opacity_first:.2f}, {row.second} {row.opacity_second:.2f}"
             yield "Opacity", f"{row.opacity:.2f}" + (f" ({parts})" if row.first != row.second else "")
+        if not is_plain and RATINGS.keys() & self.untested:
+            yield "Caution", "the ratings were learnt in another language, and are untested in this one"
         if row.seen is True:
             yield "Note", "the readouts were fitted on this phrase, among others"
 
@@ -63,11 +70,7 @@ class Answer:
                 continue
             yield _verdict(row, self.model), list(self._details(row))
             if hasattr(row, "p_figurative"):
-                sense = "figurative" if row.p_figurative > 0.5 else "literal"
-                yield (
-                    f"In this sentence its use is {sense} ({_percent(row.p_figurative)} figurative).",
-                    [("Found", row.found)],
-                )
+                yield _verdict_on_use(row), [("Found", row.found)]
 
     def __repr__(self) -> str:
         blocks = []
@@ -79,12 +82,8 @@ class Answer:
     def _repr_html_(self) -> str:
         blocks = []
         for verdict, details in self._blocks():
-            cells = [
-                f'<td style="text-align:left">{html.escape(text)}</td>' for pair in details for text in pair
-            ]
-            rows = "".join(
-                f"<tr>{name}{value}</tr>" for name, value in zip(cells[::2], cells[1::2], strict=True)
-            )
+            cell = '<td style="text-align:left;padding-right:1em">{}</td>'.format
+            rows = "".join(f"<tr>{cell(html.escape(a))}{cell(html.escape(b))}</tr>" for a, b in details)
             blocks.append(f'<p><b>{html.escape(verdict)}</b></p><table style="margin:0 0 1em">{rows}</table>')
         return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(blocks)}</div>'
 
@@ -95,36 +94,44 @@ def _percent(p: float) -> str:
 
 def _verdict(row: Any, model: str) -> str:
     if pd.isna(row.p_idiom):
-        return f"“{row.scored}” gets no verdict, as {model} has no readout for it. `synergy learn` fits one."
+        return f"“{row.scored}” gets no verdict, as {model} has no readout for it. {LEARN}"
     readings = ["is a plain phrase", "may or may not be an idiom: unsure", "is an idiom"]
     return f"“{row.scored}” {readings[np.digitize(row.p_idiom, UNSURE)]} (p_idiom {_percent(row.p_idiom)})."
 
 
+def _verdict_on_use(row: Any) -> str:
+    """The judge sees the sentence, and so may know better than the verdict on the phrase alone."""
+    is_figurative, chance = row.p_figurative > 0.5, f"({_percent(row.p_figurative)} figurative)"
+    if is_figurative and row.p_idiom < UNSURE[0]:
+        return f"That is the phrase alone. This sentence gives it a figurative sense {chance}."
+    return f"In this sentence its use is {'figurative' if is_figurative else 'literal'} {chance}."
+
+
 def ask(
-    phrases: str | Sequence[str],
+    phrases: str | Iterable[str],
     model: Model = None,
     sentence: str | None = None,
     language: str | None = None,
 ) -> Answer:
     """Whether each phrase is an idiom. With `sentence`, also whether that one use of it is figurative."""
-    asked, code = list(dict.fromkeys([phrases] if isinstance(phrases, str) else phrases)), language or DEFAULT
+    if isinstance(phrases, pd.DataFrame):
+        raise SynergyError("Give phrases, and not a table. `rate` takes those.")
+    asked = list(dict.fromkeys([phrases] if isinstance(phrases, str) else phrases))
     if not asked or (sentence is not None and len(asked) > 1):
         raise SynergyError("Give a phrase in quotation marks, and only one if there is a sentence.")
-    scorer = scorer_for(model, code)
     with warnings.catch_warnings():  # The answer says the same.
-        warnings.filterwarnings("ignore", ".*(no readout|no value)")
-        table = rate(asked, scorer, language)
+        warnings.filterwarnings("ignore", ".*(no readout|no value|does not look)")
+        table = rate(asked, model, language)
+    table["problem"] = table.problem.replace(SINGLE_WORD, NO_PHRASE)
     if (table.problem != "").all():
         raise SynergyError(f"{textwrap.shorten(repr(asked[0]), 60)}: {table.problem[0]}.")
     if sentence is not None:
         try:
-            use = pack(code).locate(pack(code).read(asked[0]), sentence)
+            use = pack(language).locate(pack(language).read(asked[0]), sentence)
         except Unplaced as cause:
             raise SynergyError(f"{asked[0]!r}: {cause}.") from None
-        table = table.assign(p_figurative=Judge(language=code).uses([use]), found=cut(*use).marked)
-    return Answer(
-        scorer.model, table, {each.facts.name: each.facts.error for each in readouts_for(scorer, code)}
-    )
+        table = table.assign(p_figurative=Judge(language=language).uses([use]), found=cut(*use).marked)
+    return Answer(table.attrs["model"], table, table.attrs["errors"], table.attrs["untested"])
 
 
 def command(
@@ -139,7 +146,7 @@ def command(
     """
     if phrases or sentence:
         return repr(ask(phrases, model, sentence, language))
-    scorer = scorer_for(model, language or DEFAULT)
+    scorer = scorer_for(model, language)
     if sys.stdin.isatty():
         print("Type a phrase to a line. Ctrl-D ends.", file=sys.stderr)
     for line in filter(None, map(str.strip, sys.stdin)):

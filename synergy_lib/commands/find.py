@@ -1,10 +1,12 @@
 """`synergy find`: the idioms in running text, or every occurrence of the phrases of a list."""
 
-import os
+import re
 import sys
+from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from os.path import exists
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,15 +19,18 @@ from ..corpus.columns import Layout, text_column
 from ..corpus.items import Items
 from ..corpus.reading import Sentence
 from ..datasets.lists import Listed, read_list
-from ..errors import SynergyError
+from ..errors import Ambiguous, SynergyError
 from ..languages import other_than, pack
 from ..languages.language import words_of
 from ..measures.judge import AT_ONCE, Hit, Judge
 from ..measures.readout import Readout
 from ..phrases.phrase import Phrase
+from ..phrases.slots import Spans
 from ..report.hits import Hits, in_brackets
 from ..scoring.words import join
 from ..storage import output, tables
+from ..storage.files import tidy
+from ..storage.places import in_study
 from ..storage.progress import bar
 from ..storage.tables import Column, Table
 from .options import FLAT, OUT
@@ -36,6 +41,8 @@ type Numbered = tuple[int, Sentence]  # after the number of its text
 COLUMNS = {"text": int, "start": int, "end": int, "words": "str", "p_figurative": float, "phrase": "str"}
 COLUMNS |= {"file": "str", "line": int, "sentence": "str", "sentence_start": int}
 MOST_CHARACTERS = 40_000  # that are held at once
+# A gap between words, with any marks of _italics_, or a character with its accents.
+LETTERS = re.compile(r"([\s_]+)|.[\u0300-\u036f]*")
 
 
 class Concordance:
@@ -54,12 +61,18 @@ class Concordance:
                 for word in self.language.rarest(phrase):
                     self.index[word].setdefault(phrase, written)
 
-    def occurrences(self, sentence: str) -> list[tuple[Any, str]]:
-        listed = {k: v for word in words_of(sentence) for k, v in self.index.get(word, {}).items()}
-        found = [
-            (spans, name) for phrase, name in listed.items() for spans in self.language.find(phrase, sentence)
-        ]
-        return sorted(found)
+    def occurrences(self, sentence: str) -> list[tuple[Spans, str]]:
+        """They are looked for in tidy text, and placed in the sentence as it is written."""
+        listed = {k: v for word in words_of(tidy(sentence)) for k, v in self.index.get(word, {}).items()}
+        if not listed:
+            return []
+        letters = [(x, at) for at in LETTERS.finditer(sentence) for x in (" " if at[1] else tidy(at[0]))]
+        plain = "".join(letter for letter, _ in letters)
+        return sorted(
+            (tuple((letters[start][1].start(), letters[end - 1][1].end()) for start, end in spans), name)
+            for phrase, name in listed.items()
+            for spans in self.language.find(phrase, plain)
+        )
 
     def hits(self, sentences: Sequence[str], judge: Judge) -> list[list[Hit]]:
         found = [self.occurrences(sentence) for sentence in sentences]
@@ -69,23 +82,52 @@ class Concordance:
         return [[Hit(spans[0][0], spans[-1][1], next(chances), name) for spans, name in own] for own in found]
 
 
-def _sentences(texts: Iterable[Any], layout: Layout, may_be_files: bool = True) -> Iterator[Numbered]:
-    """A string or a plain file is one text, and so is each row of a table or sentence of a treebank."""
-    number = -1
+def _of_string(given: str, layout: Layout) -> Iterator[Sentence]:
+    try:
+        own = layout.layout or text.layout_of(given[: corpus.SAMPLE], "")
+    except Ambiguous:  # A few lines seldom show it, and as prose they lose no idiom.
+        own = "prose"
+    return corpus.of_text(given, "", Layout(layout=own))
+
+
+def _first_row(path: Path, layout: Layout) -> int:
+    """The number of a table's first row, whether or not it has a sentence."""
+    header = [name.casefold() for name in tables.header_of(path, {"text": layout.headers})]
+    columns = {str(at): [name] for at, name in enumerate(header) if name and header.count(name) == 1}
+    return next((record["row"] for record in tables.records(path, columns)), 0)
+
+
+def _of_file(path: Path, layout: Layout) -> Iterator[Numbered]:
+    """A plain file is one text, and so is each row of a table or sentence of a treebank."""
+    written, is_table = corpus.as_written(path, str(path), layout), corpus.is_table(path, layout)
+    if is_table and not corpus.word_table(path, layout):
+        first = _first_row(path, layout)
+        for row in written:
+            for sentence in _of_string(row.text, layout):
+                yield row.line - first, sentence._replace(file=row.file, line=row.line)
+        return
+    with path.open("rb") as file:  # `read_text` keeps this mark, so it counts as a character.
+        has_mark = not is_table and file.read(3) == BOM_UTF8
+    number = 0
+    for place, sentence in enumerate(written):
+        number += place > 0 and sentence.start == 0
+        is_plain = not (sentence.tree or sentence.phrase)
+        yield number, sentence._replace(start=sentence.start + (has_mark and is_plain))
+
+
+def _sentences(texts: Iterable[Any], layout: Layout) -> Iterator[Numbered]:
+    """Only a Path is a file. A missing value or a number is a text with no idiom."""
+    first = 0
     for given in texts:
-        if may_be_files and tables.is_file(given):
-            for path, name in corpus.files([given]):
-                number += 1
-                for place, sentence in enumerate(corpus.as_written(path, name, layout)):
-                    number += place > 0 and sentence.start == 0
-                    yield number, sentence
-            continue
-        number += 1
-        if isinstance(given, str):
-            own = layout.layout or text.layout_of(given[: corpus.SAMPLE], f"Text {number}")
-            yield from ((number, each) for each in corpus.of_text(given, "", Layout(layout=own)))
-        elif not (pd.api.types.is_scalar(given) and pd.isna(given)):
-            raise SynergyError(f"Text {number} is not text: {given!r:.80}.")
+        last = first
+        if isinstance(given, Path):
+            for number, sentence in _of_file(given, layout):
+                yield (last := first + number), sentence
+        elif isinstance(given, str):
+            yield from ((first, sentence) for sentence in _of_string(given, layout))
+        elif isinstance(given, bytes) or not pd.api.types.is_scalar(given):
+            raise SynergyError(f"Text {first} is not text: {given!r:.80}.")
+        first = last + 1
 
 
 def _chunks(sentences: Iterable[Numbered]) -> Iterator[list[Numbered]]:
@@ -136,25 +178,26 @@ def _beside_words(table: Table, items: Items, hits: pd.DataFrame, model: str) ->
 
 
 def _found(
-    texts: Texts, judge: Judge, listed: Concordance | None, language: str | None, layout: Layout
+    given: list[Any], judge: Judge, listed: Concordance | None, language: str | None, layout: Layout
 ) -> tuple[Hits, pd.DataFrame]:
     """The hits, and the table for the user: the same, or their own if it has a row per word."""
-    given: list[Any] = [texts] if isinstance(texts, str | Path | pd.DataFrame) else list(texts)
-    alone = given[0] if len(given) == 1 else None
-    is_frame, worded = isinstance(alone, pd.DataFrame), None
-    if is_frame or (tables.is_file(alone) and not Path(str(alone)).is_dir()):
-        worded = corpus.word_table(alone, layout)
-    if worded:
-        sentences = _sentences((join(words)[0] for words in worded[1].texts), Layout(layout="lines"), False)
+    alone: Any = given[0] if len(given) == 1 else None
+    is_frame = isinstance(alone, pd.DataFrame)
+    is_source = is_frame or (isinstance(alone, Path) and not alone.is_dir())
+    worded = corpus.word_table(alone, layout) if is_source else None
+    if is_frame and worded:
+        texts: list[Any] = [join(words)[0] for words in worded[1].texts]
     elif is_frame:
         table = corpus.read_texts(alone, layout)
-        cells = table.given.iloc[:, list(table.text).index(text_column(table, layout)[0])]
-        sentences = _sentences(cells, layout, False)
+        texts = table.given.iloc[:, list(table.text).index(text_column(table, layout)[0])].tolist()
     else:
-        for file in filter(tables.is_file, given):  # A bad last file should not fail after an hour.
-            next(_sentences([file], layout), None)
-        sentences = _sentences(given, layout)
-    hits = Hits(_hits(sentences, judge, listed, language))
+        texts = []
+        for each in given:
+            texts += [path for path, _ in corpus.files([each])] if isinstance(each, Path) else [each]
+    paths = [each for each in texts if isinstance(each, Path)]
+    for path in paths if paths[1:] else []:  # A bad last file should not fail after an hour.
+        next(_of_file(path, layout), None)
+    hits = Hits(_hits(_sentences(texts, layout), judge, listed, language))
     return hits, _beside_words(*worded, hits, judge.model) if worded else hits
 
 
@@ -173,8 +216,18 @@ def find(
     With `phrases`, a row for each occurrence of one, literal or not. A table with a row per word comes back
     with each row's `hit`. `layout` takes the options of `synergy find` on how to read a file, such as `word`.
     """
+    given: list[Any] = [texts]
+    if isinstance(texts, Iterable) and not isinstance(texts, str | bytes | Mapping | pd.DataFrame):
+        given = list(texts)
+    are_files = all(map(tables.is_file, given))  # Among texts, "See notes.txt" is one too.
+    given = [in_study(x) if tables.is_file(x) and (are_files or exists(x)) else x for x in given]  # noqa: PTH110
+    layout |= {key: [layout[key]] for key in ("item", "position") if isinstance(layout.get(key), str | int)}
     listed = None if phrases is None else Concordance(phrases, language, phrase)
-    return _found(texts, Judge(model, language, readout), listed, language, Layout(**layout))[1]
+    return _found(given, Judge(model, language, readout), listed, language, Layout(**layout))[1]
+
+
+def _names_file(argument: str) -> bool:
+    return len(argument.split()) == 1 or tables.is_file(argument) or exists(argument)  # noqa: PTH110
 
 
 def command(
@@ -201,7 +254,7 @@ def command(
     """
     if out:
         output.check_new(out)
-    given = [Path(each) if " " not in each or os.path.exists(each) else each for each in texts]  # noqa: PTH110
+    given = [in_study(each) if _names_file(each) else each for each in texts]
     listed = Concordance(phrases, language, phrase) if phrases else None
     judge = Judge(model, language, readout)
     hits, table = _found(given, judge, listed, language, layout or Layout())

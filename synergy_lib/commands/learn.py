@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,20 +34,38 @@ from .rate import count_problems, readings
 from .uses import located
 
 YES = {"1", "yes", "y", "true", "idiom", "idiomatic", "figurative"}
+BY_PHRASE = "To learn ratings, name the phrases' column with --phrase, and theirs with --column."
+STRAY = 5  # times the range of the middle 80% of values
 BASELINE_PHRASES = 200  # opacity takes several times as long as the fit
 
 
-def _values(table: Table, positive: str | None) -> pd.Series:
+def _label(cell: object) -> str:
+    """A column with gaps has 1.0 for 1."""
+    return sense(str(cell)).removesuffix(".0")
+
+
+def _values(table: Table, positive: object) -> pd.Series:
     """The column's numbers by row. Two labels become 1 and 0."""
     cells, header = norms.given(table.column("value")), table.headers["value"]
-    labels = sorted(set(cells.map(sense)))
     if positive is None and (cells.empty or cells.str.contains(r"\d").any()):
         return norms.read_numbers(cells, table.name)
-    chosen = {sense(positive)} if positive else YES.intersection(labels) if labels[1:] else set(labels)
-    if len(chosen.intersection(labels)) != 1 or (labels[2:] and not positive):
+    labels = sorted(set(cells.map(_label)))
+    chosen = (YES if positive is None else {_label(positive)}).intersection(labels)
+    is_clear = len(labels) == 1 or (len(labels) == 2 and len(chosen) == 1)
+    if not (is_clear if positive is None else chosen):
         readings = {f"The probability of {label!r}": ["--positive", label] for label in labels[:5]}
         raise Ambiguous(f"{table.name}: {header!r} has the labels {some(labels)}.", readings)
-    return cells.map(sense).isin(chosen).astype(float)
+    return cells.map(_label).isin(chosen).astype(float)
+
+
+def _warn_of_strays(table: Table, values: pd.Series) -> None:
+    """One total, or one code such as -99, would outweigh all the ratings."""
+    low, high = values.quantile([0.1, 0.9])
+    strays = values[~values.between(low - STRAY * (high - low), high + STRAY * (high - low))]
+    if low < high and len(strays):
+        first = f"{table.name}, row {strays.index[0]}: {strays.iloc[0]:g}"
+        cause = f"is far from most values, which are {low:g} to {high:g} (rows like it: {len(strays):,})."
+        warnings.warn(f"{first} {cause} Delete any total, or code for a missing value.", stacklevel=4)
 
 
 def _baselines(
@@ -55,27 +74,32 @@ def _baselines(
     """Surprisal and opacity, each turned the way that suits it, on a sample that spans the values."""
     rows = np.argsort(values, kind="stable")[:: -(-len(values) // BASELINE_PHRASES)]
     if len(rows) < len(values):
-        yield fitting.score(" on a sample", unseen[rows], values[rows], len(rows) / 2)
+        yield fitting.score(" on the baselines’ sample", unseen[rows], values[rows], len(rows) / 2)
     table = measured([phrases[i] for i in rows], setup, [Surprisal, Opacity])
     for key, name in [("phrase_surprisal", "surprisal"), ("opacity", "opacity")]:
         own, truth = table[key].dropna().to_numpy(), values[rows][table[key].notna()]
         if len(own) >= fitting.FEWEST and len(set(truth)) > 1:
-            turned = (fitting.score(f" of {name} alone", sign * own, truth) for sign in (1, -1))
-            yield max(turned, key=lambda each: each.value)
+            ways = {f" of {name} alone": own, f" of {name} alone, reversed": -own}
+            yield max((fitting.score(*way, truth) for way in ways.items()), key=lambda each: each.value)
 
 
 def _of_phrases(
     table: Table, values: pd.Series, name: str, model: Model, language: str | None, baselines: bool
 ) -> Readout:
-    names = norms.filled_down(table.column("phrase"), values.index, table.name)
-    table.text.loc[names.index, table.headers["phrase"]] = names
+    with suppress(SynergyError):  # The rows that lack a phrase are then left out.
+        names = norms.filled_down(table.column("phrase"), values.index, table.name)
+        table.text.loc[names.index, table.headers["phrase"]] = names
     read, code = readings(table, language, needs_parts=False)
-    rows = pd.DataFrame({"phrase": pd.Series(read, table.text.index), "value": values}).dropna()
+    rows = pd.DataFrame({"phrase": pd.Series(read, table.text.index, object), "value": values})
+    rows["phrase"] = rows.phrase.mask(rows.value.isna(), f"{table.headers['value']!r} has no value")
     is_usable = rows.phrase.map(lambda each: isinstance(each, Phrase)).astype(bool)
     count_problems(table, rows.phrase[~is_usable], "were left out")
-    rows = rows[is_usable]
+    rows = rows[is_usable].assign(scored=[each.scored for each in rows.phrase[is_usable]])
+    _warn_of_strays(table, rows.value)
     # One row a phrase, however it is spelt, so that no fold can split it.
-    by_phrase = rows.groupby([pack(code).key(each.scored) for each in rows.phrase])
+    by_phrase = rows.groupby(rows.scored.map(pack(code).key))
+    if merged := [" = ".join(own) for own in by_phrase.scored.unique() if len(own) > 1]:
+        warnings.warn(f"{table.name}: each of these counts as one phrase: {some(merged)}.", stacklevel=3)
     phrases, means = by_phrase.phrase.first().tolist(), by_phrase.value.mean().to_numpy()
     truth = means == 1 if set(means) == {0, 1} else means
     fitting.require_enough(truth, name)
@@ -101,7 +125,7 @@ def _marked(sentence: str, label: float, language: Language) -> list[fitting.Use
 def _uses(table: Table, values: pd.Series | None, language: Language) -> list[fitting.Use]:
     """Without `values`, whatever is marked is figurative."""
     if values is not None and not set(values) <= {0, 1}:
-        raise SynergyError(f"{table.name}: a use is figurative or literal, 1 or 0, and has no rating.")
+        raise SynergyError(f"{table.name}: a use is 1 or 0, and has no rating. {BY_PHRASE}")
     found = located(table, read_rows(table, language, needs_parts=False))
     rows: dict[int, list[fitting.Use] | str] = {}
     for (row, phrase), sentence, use in zip(
@@ -126,15 +150,16 @@ def _uses(table: Table, values: pd.Series | None, language: Language) -> list[fi
     return [use for own in rows.values() if not isinstance(own, str) for use in own]
 
 
-def _is_of_uses(table: Table) -> bool:
+def _is_of_uses(table: Table, values: pd.Series | None) -> bool:
     if "sentence" not in table.headers:
         return False
     labels = set(norms.given(table.column("value")).map(sense))
-    if "value" not in table.headers or "phrase" not in table.headers or labels <= {"figurative", "literal"}:
+    if values is None or "phrase" not in table.headers or labels <= {"figurative", "literal"}:
         return True
-    if len(labels) == 2 and (table.column("sentence").groupby(table.column("phrase")).nunique() > 1).any():
+    sentences = table.column("sentence").groupby(table.column("phrase")).nunique()
+    if values.nunique() == 2 and (sentences > 1).any():
         readings = {"They are of each phrase": ["--of", "phrases"], "They are of each use": ["--of", "uses"]}
-        raise Ambiguous(f"{table.name} has two labels, and several sentences for a phrase.", readings)
+        raise Ambiguous(f"{table.name} has labels, and several sentences for a phrase.", readings)
     return False
 
 
@@ -145,7 +170,7 @@ def learn(
     language: str | None = None,
     *,
     name: str | None = None,
-    positive: str | None = None,
+    positive: str | float | None = None,
     of: Literal["phrases", "uses"] | None = None,
     phrase: Column | None = None,
     sentence: Column | None = None,
@@ -161,13 +186,13 @@ def learn(
     values = _values(given, positive) if "value" in given.headers else None
     for note in norms.dont_knows(given, "value"):
         warnings.warn(note, LeftOutWarning, stacklevel=2)
-    if of == "uses" or (of is None and _is_of_uses(given)):
+    if of == "uses" or (of is None and _is_of_uses(given, values)):
+        if _label(positive) == "literal":
+            raise SynergyError("For uses, --positive names the figurative ones.")
         encoder = encoder_for(model.model if isinstance(model, Scorer) else model, language)
         return fitting.of_words(_uses(given, values, pack(language)), encoder, pack(language).code, afresh)
     if values is None or "phrase" not in given.headers:
-        raise SynergyError(
-            f"{given.name}: name the phrases' column with --phrase, and the ratings' with --column."
-        )
+        raise SynergyError(f"{given.name} has the columns {some(list(given.text))}. {BY_PHRASE}")
     name = name or given.headers["value"]
     if name in (*SHOWN, "problem", "seen", *(k for m in MEASURES if m is not Estimates for k in m.names())):
         name = f"user_{name}"
@@ -175,6 +200,8 @@ def learn(
 
 
 def _read(source: Source, named: dict[str, Column | None]) -> Table:
+    if not isinstance(source, str | Path | pd.DataFrame):
+        raise SynergyError(f"Give a DataFrame or a file to learn from, and not a {type(source).__name__}.")
     columns: dict[str, Any] = {"sentence": ["sentence"], "phrase": PHRASE, "value": LABELS["usage"]}
     columns |= {key: [header] for key, header in named.items() if header is not None}
     optional = [key for key, header in named.items() if header is None]

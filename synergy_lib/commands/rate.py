@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from ..languages import DEFAULT, other_than, pack
 from ..measures import MEASURES
 from ..measures.estimates import Estimates
 from ..measures.frames import Frames, Given, read_frames
+from ..measures.readout import Facts
 from ..measures.record import Setup, measured
 from ..measures.setup import Model, Readouts, loaded, readouts_for, scorer_for
 from ..phrases.phrase import Phrase
@@ -26,7 +28,9 @@ def readings(
     """Each row's phrase or its problem, and their language. Frames that name no language suit any."""
     code = frames.language if frames else language or DEFAULT
     other = other_than(pack(code), table.column("phrase").unique())
-    if other and code:
+    if other and language:  # Loans such as "fait accompli" look foreign, and the user knows best.
+        warnings.warn(f"{table.name} is read as {language!r}, but does not look it.", stacklevel=3)
+    elif other and code:
         return [not_in(code, other)] * len(table.text), code
     chosen = pack(code or other)
     return read_rows(table, chosen, needs_parts), chosen.code
@@ -48,6 +52,11 @@ def with_problems(table: Table, added: pd.DataFrame, model: str) -> pd.DataFrame
     return output.beside(table.given, added, model)
 
 
+def _accuracy(facts: Facts) -> str:
+    error = f"typical error {facts.error:.2g}" if facts.scale else f"{1 - facts.error:.0%} called right"
+    return f"{error}; {facts.scores[0]}"
+
+
 def rate(
     phrases: Listed,
     model: Model = None,
@@ -59,21 +68,31 @@ def rate(
     phrase: Column | None = None,
     first: Column | None = None,
     second: Column | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """A row per phrase, in order: `p_idiom`, estimates of people's ratings, `opacity` and the other measures.
 
     `phrases` is a list, a file or a table, whose columns `phrase`, `first` and `second` may be named by
     header or number. `readouts` are your own, from `learn`. `frames` and `reference` replace the language's.
+    `.attrs["errors"]` has each estimate's typical error, or the share of labels that it calls wrongly.
     """
     table = read_list(phrases, {"phrase": phrase, "first": first, "second": second})
-    own, asked = loaded(readouts), read_frames(frames, reference, language)
+    own, asked = loaded(readouts), read_frames(frames, reference, language and pack(language).code)
     read, code = readings(table, language, asked)
-    scorer = scorer_for(model or next((each.facts.model for each in own), None), code)
+    scorer = scorer_for(model or next((each.facts.model for each in own), None), code, scheduler)
     setup = Setup(scorer, asked, readouts_for(scorer, code, own))
     if not setup.readouts:
         advice = "so there are no estimates. `synergy learn` fits one to ratings of your own."
         warnings.warn(f"{scorer.model} has no readout for the language {code!r}, {advice}", stacklevel=2)
-    return with_problems(table, measured(read, setup, MEASURES), scorer.model)
+    rated = with_problems(table, measured(read, setup, MEASURES), scorer.model)
+    facts = [readout.facts for readout in setup.readouts]
+    rated.attrs |= {
+        "model": scorer.model,
+        "errors": {each.name: each.error for each in facts},
+        "accuracy": {each.name: _accuracy(each) for each in facts},
+        "untested": [each.name for each in facts if code not in each.language.split("+")],
+    }
+    return rated
 
 
 def topics(
@@ -125,19 +144,15 @@ def command(
         scheduler: The address of a Dask cluster to score on.
     """
     output.check_new(out)
-    own = loaded(readout)
-    chosen = scorer_for(
-        model or next((each.facts.model for each in own), None), language or DEFAULT, scheduler
-    )
-    columns = {"phrase": phrase, "first": first, "second": second}
-    table = rate(phrases, chosen, language, own, frames=frames, reference=reference, **columns)
-    names = table.attrs["names"]
+    options: dict[str, Any] = {"phrase": phrase, "first": first, "second": second, "scheduler": scheduler}
+    table = rate(phrases, model, language, readout, frames=frames, reference=reference, **options)
+    names, used = table.attrs["names"], table.attrs["model"]
     if (table[names["problem"]] != "").all():
         raise SynergyError(f"No row has a value, so {out} was not written.")
-    lines = [f"Wrote {len(table):,} rows to {out}, under {chosen.model}.", *output.write_table(table, out)]
-    for facts in (each.facts for each in readouts_for(chosen, language or DEFAULT, own)):
-        error = f"typical error {facts.error:.2g}" if facts.scale else f"{1 - facts.error:.0%} called right"
-        lines.append(f"  {facts.name}: {error}; {facts.scores[0]}")
+    lines = [f"Wrote {len(table):,} rows to {out}, under {used}.", *output.write_table(table, out)]
+    lines += [f"  {name}: {accuracy}" for name, accuracy in table.attrs["accuracy"].items()]
+    if untested := table.attrs["untested"]:
+        lines.append(f"Learnt in another language, so these figures may not hold: {', '.join(untested)}.")
     if seen := table[names["seen"]].sum():
         lines.append(
             f"Readouts were fitted on {seen:,} of these phrases, whose estimates flatter. See `seen`."

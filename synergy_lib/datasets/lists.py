@@ -5,18 +5,21 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..errors import SynergyError
 from ..languages import Language
 from ..languages.en.kinds import TYPES
 from ..phrases.phrase import Phrase
 from ..phrases.slots import Unplaced
 from ..storage import tables
 from ..storage.files import plain_quotes
+from ..storage.places import in_study
 from ..storage.tables import Column, Columns, Table
 
 type Listed = str | Path | pd.DataFrame | Iterable[str]
 PHRASE = ("phrase", "idiom", "expression", "compound", "")
 OPTIONAL = {"first": ["first"], "second": ["second"], "type": ["type"]}
 BY_NUMBER = "A column can be named by header or number, as in --phrase 1."
+SINGLE_WORD = "a single word needs its two parts, in columns `first` and `second`"
 LONGEST = 100  # characters in a phrase that is measured
 
 
@@ -33,6 +36,9 @@ def read_list(source: Listed, named: Mapping[str, Column | None], required: Colu
     try:
         return (tables.read_table if required else tables.read_list)(source, columns, optional)
     except tables.MissingColumn as error:
+        is_text = isinstance(source, str | Path) and tables.suffix(source) not in (".xlsx", ".parquet")
+        if is_text and not tables.lines(in_study(str(source)), 1):
+            raise SynergyError(f"{source} is empty.") from None
         raise tables.MissingColumn(f"{error} {BY_NUMBER}") from None
 
 
@@ -62,7 +68,7 @@ def with_parts(phrase: Phrase, first: str, second: str, needed: bool = True) -> 
         return f"the phrase has {length:,} characters, and may have {LONGEST}"
     if not (phrase.first and phrase.second):
         if needed and phrase.language == "en":
-            return "a single word needs its two parts, in columns `first` and `second`"
+            return SINGLE_WORD
         return phrase._replace(first="", second="")
     return phrase
 

@@ -55,8 +55,8 @@ def filled_down(phrases: pd.Series, rated: pd.Index, path: object) -> pd.Series:
     """The phrase of each `rated` row, also where a phrase is written on its first row only."""
     filled = phrases.where(phrases != "").ffill()[rated]
     under = filled[phrases[rated] == ""]
-    # Rows without a phrase in one place alone may as well be totals, or a slip.
-    if under.isna().any() or under.nunique() == 1:
+    # Rows without a phrase in a few places may as well be totals, or a slip.
+    if under.isna().any() or 0 < under.nunique() <= max(1, filled.nunique() / 2):
         raise SynergyError(f"{path}, row {under.index[0]}: a rating without a phrase. Add one, or delete it.")
     return filled
 

@@ -6,6 +6,7 @@ from typing import Any
 from ..languages import pack
 from ..phrases.phrase import Phrase
 from .features import features
+from .readout import shipped
 from .record import Measure, metric
 
 ANCHOR = "07_readouts#term-estimates"
@@ -57,10 +58,11 @@ class Estimates(Measure):
         for layers in {tuple(readout.facts.layers) for readout in readouts}:
             vectors = features(self.scorer, phrases, layers, keep=False)
             values |= {r.facts.name: r.apply(vectors) for r in readouts if tuple(r.facts.layers) == layers}
+        # The user's own compositionality may be that of any phrase.
+        ours = shipped(self.scorer.model, "phrase")
+        of_compounds = {r.digest for r in ours if r.facts.name == "compositionality"}
         for i, phrase in enumerate(phrases):
             language = pack(phrase.language)
-            suited = [
-                r for r in readouts if r.facts.name != "compositionality" or language.is_compound(phrase)
-            ]
+            suited = [r for r in readouts if r.digest not in of_compounds or language.is_compound(phrase)]
             row: dict[str, Any] = {r.facts.name: values[r.facts.name][i] for r in suited}
             yield row | {"seen": any(r.has_seen(language.key(phrase.scored)) for r in suited)}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..languages import DEFAULT
+from ..errors import SynergyError
+from ..languages import DEFAULT, pack
 from ..scoring import Scorer
 from .features import states
 from .readout import Readout, shipped
@@ -14,12 +15,11 @@ type Readouts = str | Path | Readout | Sequence[str | Path | Readout] | None
 ENGLISH_MODEL, MULTILINGUAL_MODEL = "HuggingFaceTB/SmolLM2-360M", "HuggingFaceTB/SmolLM3-3B"
 
 
-def scorer_for(model: Model, language: str = DEFAULT, scheduler: str | None = None) -> Scorer:
+def scorer_for(model: Model, language: str | None = None, scheduler: str | None = None) -> Scorer:
     if isinstance(model, Scorer):
         return model
-    return Scorer(
-        model or (ENGLISH_MODEL if language == DEFAULT else MULTILINGUAL_MODEL), scheduler=scheduler
-    )
+    default = ENGLISH_MODEL if pack(language).code == DEFAULT else MULTILINGUAL_MODEL
+    return Scorer(model or default, scheduler=scheduler)
 
 
 def probe(scorer: Scorer, layers: list[int]) -> list[float]:
@@ -30,7 +30,11 @@ def probe(scorer: Scorer, layers: list[int]) -> list[float]:
 
 def loaded(given: Readouts) -> list[Readout]:
     listed = [given] if isinstance(given, str | Path | Readout) else given or []
-    return [Readout.load(each, "phrase") for each in listed]
+    named: dict[str, Readout] = {}
+    for readout in (Readout.load(each, "phrase") for each in listed):
+        if named.setdefault(name := readout.facts.name, readout).digest != readout.digest:
+            raise SynergyError(f"Two readouts give the column {name!r}. Learn one again with another --name.")
+    return list(named.values())
 
 
 def readouts_for(scorer: Scorer, language: str, own: Sequence[Readout] = ()) -> list[Readout]:
