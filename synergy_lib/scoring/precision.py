@@ -11,7 +11,6 @@ from torch.utils._pytree import tree_map_only
 
 HALVES = {torch.bfloat16: "BF16", torch.float16: "F16"}  # as safetensors calls them
 MOST_WIDENED = 1 << 22  # weights at once
-MOST_SUMMED = 1024  # products at once on tensor cores, whose sums are cut off and not rounded
 
 
 @contextmanager
@@ -27,23 +26,6 @@ def true_float32() -> Iterator[None]:
     finally:
         for switch, precision in zip(switches, before, strict=True):
             switch.fp32_precision = precision
-
-
-def _has_tensor_cores(held: torch.Tensor) -> bool:
-    is_cuda = held.is_cuda and bool(torch.version.cuda)
-    return is_cuda and held.dtype == torch.bfloat16 and torch.cuda.get_device_capability(held.device)[0] >= 8
-
-
-def _in_thirds(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    """x @ weight.T. A float32 is the sum of three bfloat16s, which a GPU multiplies many times as fast."""
-    rest, thirds = x.reshape(-1, x.shape[-1]), []
-    for _ in range(3):
-        thirds.append(rest.bfloat16())
-        rest = rest - thirds[-1]
-    total = torch.mm(torch.cat(thirds[1:]), weight.T, out_dtype=torch.float32).view(2, -1, len(weight)).sum(0)
-    for some, weights in zip(thirds[0].split(MOST_SUMMED, 1), weight.split(MOST_SUMMED, 1), strict=True):
-        total += torch.mm(some, weights.T, out_dtype=torch.float32)
-    return total.view(*x.shape[:-1], len(weight))
 
 
 class Stored(torch.Tensor):
@@ -66,8 +48,6 @@ class Stored(torch.Tensor):
         if name == "embedding":
             return func(args[0].held, *args[1:], **kwargs).float()
         if name == "linear" and len(args) == 2 and isinstance(args[1], cls):
-            if _has_tensor_cores(args[1].held):
-                return _in_thirds(args[0], args[1].held)
             pieces = args[1].held.split(MOST_WIDENED // args[1].shape[1])
             wide = torch.empty_like(pieces[0], dtype=torch.float32)  # reused, as fresh memory is slow
             return torch.cat([func(args[0], wide[: len(piece)].copy_(piece)) for piece in pieces], -1)
