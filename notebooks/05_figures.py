@@ -55,9 +55,9 @@ show(figures.by_phrase(phrases, key), "each-phrase", "Each phrase, sorted within
 #
 # There are two standard ways to get $t$ and the standard error. Welch's lets each group have its own spread,
 # but misleads when values are skewed, so we stretch it towards the long tail (Johnson 1978).
-# Student's pools the spreads, which suits a small group beside a large one, but misleads when they really
-# differ. On each side we take whichever reaches *further*. A gap is *clear* when this interval excludes 0,
-# and every verdict rests on it.
+# Student's takes one spread for both, which suits a small group beside a large one, but misleads when they
+# really differ. On each side we take whichever reaches *further*. A gap is *clear* when this interval
+# excludes 0, and every verdict rests on it.
 #
 # The unit of evidence is the phrase, however often it was scored.
 # With fewer than five phrases in either group we give no interval.

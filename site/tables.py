@@ -35,7 +35,9 @@ for key in measured(results, [*REPORTED, *ALONE]):
     if key in ESTIMATES:
         say(seen(results))
     verdict(verdicts.gap(summary, key))
-    table(gaps(summary, key), key, f"{metric.name}.")
+    table(
+        gaps(summary, key), key, "The means, and the gap between them." if results.groups[1:] else "The mean."
+    )
 
 # %%
 if results.has_sentences and results.groups[1:]:

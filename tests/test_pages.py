@@ -106,6 +106,7 @@ def bare(new_study, tiny_model):
 
 def test_bare_lists_in_three_groups_are_a_whole_study_with_every_pair_compared(bare):
     assert re.search("Warning: .*hot potato.*group", bare.output)
+    assert str(bare.root) not in bare.output.partition("Results:")[0]
     results = sl.Results(bare.results)
     pairs = results.summary.query("metric == 'opacity' and model == 'tiny'")[["group", "versus"]]
     assert pairs.to_numpy().tolist() == [

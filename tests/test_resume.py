@@ -45,6 +45,10 @@ def hold(study, **options):
     return process
 
 
+def is_alive(process):
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
 def kill(process):
     """As a cluster does it: every process of the job, without warning."""
     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
@@ -73,7 +77,7 @@ def test_kills_a_second_run_ctrl_c_and_a_full_disk_lose_nothing(new_study, tiny_
     os.kill(process.pid, signal.SIGINT)
     output = process.communicate()[0]
     assert process.returncode == 130 and "Traceback" not in output
-    assert kernels and not [kernel for kernel in kernels if kernel.is_running()]
+    assert kernels and not [kernel for kernel in kernels if is_alive(kernel)]
 
     done = (study.root / "results/default.unfinished/tiny__medial__geo/02_profiles.ipynb").read_bytes()
     kill(hold(study))

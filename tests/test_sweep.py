@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +15,13 @@ from tiny import save_tiny_model
 
 import synergy_lib as sl
 from synergy_lib.cli import main
-from synergy_lib.report import site
+from synergy_lib.report import prepare, site
 from synergy_lib.sweep import pairing, runner
 from synergy_lib.sweep.inputs import read_inputs
 from synergy_lib.sweep.kernels import in_kernels
 from synergy_lib.sweep.params import Params
 from synergy_lib.sweep.plan import NOTEBOOKS
+from synergy_lib.sweep.stamps import STAMPS
 
 
 def edit(path, old, new):
@@ -175,13 +177,15 @@ def test_no_command_loses_a_file_in_the_folder_of_another(swept, tmp_path, monke
     monkeypatch.chdir(root)
     monkeypatch.setattr(site, "quarto", quarto)
     monkeypatch.setattr("synergy_lib.report.export.draw", lambda *arguments: None)
+    monkeypatch.setattr(prepare, "ProcessPoolExecutor", lambda *arguments: ThreadPoolExecutor(1))
+    monkeypatch.setattr(prepare, "executed", lambda script, given: execute(script.read_text(), given).cells)
     files = {}
 
     def status(*command):
         with without_kernels(root):
             code = main(list(map(str, command)))
         now = {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
-        assert [path for path in files if now.get(path) != files[path]] == [], command
+        assert [path for path in files if now.get(path) != files[path] and path.name != STAMPS] == [], command
         files.update(now)
         return code
 

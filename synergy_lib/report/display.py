@@ -76,6 +76,7 @@ LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "[": "{[}", "*": "{*}"}
     | {"∞": r"$\infty$", "−": "$-$", "≥": r"$\geq$", "✓": r"$\surd$", "\u200b": r"\hspace{0pt}"}
+    | dict.fromkeys([*map(chr, range(32)), "\x7f", "\ufffd"], "?")  # as a token may be part of a character
 )
 TEXT_WIDTH, LETTER, GUTTER = 345, 4.4, 6  # points: an article's text, a letter at 8 pt, between columns
 WRAP, PAGE_LINES = 24, 48  # letters in a line of a cell, and lines in a part

@@ -15,6 +15,7 @@ from .prepare import ORDER, OVERVIEW, write_notebook, write_pages
 from .results import Results
 from .static import draw, job
 
+IMAGE = '```{{=typst}}\n#block(sticky: true, image("{}.svg", width: 100%))\n```\n'  # kept with its caption
 ALWAYS = ["methods.md", "methods.tex", "references.bib", "report.pdf", "params.yml"]
 
 
@@ -59,7 +60,7 @@ def _save_outputs(pages: dict[str, Any], stage: Path, work: Path) -> None:
                 name = f"{page}-{item.get('name', cell['id'])}"
                 if figure := data.pop(display.PLOTLY, None):
                     jobs += [job(figure, stage / f"figures/{name}.{end}", True) for end in ("pdf", "svg")]
-                    data["text/markdown"] = [f"![]({len(jobs)}.svg)\n"]
+                    data["text/markdown"] = [IMAGE.format(len(jobs))]
                     jobs.append(job(figure, work / f"{len(jobs)}.svg"))
                 elif "latex" in item:
                     (stage / f"tables/{name}.tex").write_text(item["latex"])

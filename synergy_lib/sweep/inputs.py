@@ -152,7 +152,7 @@ def read_inputs(params: Params, root: Path) -> Inputs:
         )
         rated.append(table)
         unmatched.update(others)
-        warnings += [note.replace(f"{root}{os.sep}", "") for note in notes]
+        warnings += notes
     card = data_card(params, root)
     described = {
         "datasets": {group: _described(dataset, group, params, root) for group in params.datasets},
@@ -161,7 +161,7 @@ def read_inputs(params: Params, root: Path) -> Inputs:
         "covariates": list(covariates),
         "data_card": card and card.read_text(),
         "ratings_unmatched": sorted(unmatched),
-        "warnings": warnings,
+        "warnings": [warning.replace(f"{root}{os.sep}", "") for warning in warnings],  # they go on the site
     }
     ratings = pd.concat(rated, axis=1) if rated else pd.DataFrame()
     return Inputs(expressions, readings, stimuli, dataset.user_columns, ratings, described)
