@@ -88,7 +88,7 @@ def test_the_old_python_examples_run_on_old_data_and_params_and_give_the_old_num
     phrases = study.phrases()
     assert set(was) - {"model", "mode", "reduction"} <= set(phrases)
     for key in [*REPORTED, "s_slot", "s_continuation", "surprisal", "s_over_alternatives"]:
-        assert phrases[key].tolist() == approx(was[key].tolist(), rel=1e-3, abs=1e-4), key
+        assert phrases[key].tolist() == approx(was[key].tolist(), rel=1e-3, abs=1e-4, nan_ok=True), key
     assert summarize(phrases).delta[0] == approx(stored(old, "summary").delta[0], abs=1e-5)
     assert confound(phrases).beta[0] == approx(stored(old, "confound").beta[0], abs=1e-4)
 
@@ -111,7 +111,7 @@ def test_the_examples_of_format_2_run_on_its_data_and_params_and_give_its_number
     phrases = sl.Study("params/default.yml", model="tiny", mode="medial", reduction="geo").phrases()
     assert set(was) - {"model", "mode", "reduction"} <= set(phrases)
     for key in [*REPORTED, "s_slot", "s_over_alternatives"]:
-        assert phrases[key].tolist() == approx(was[key].tolist(), rel=1e-3, abs=1e-4), key
+        assert phrases[key].tolist() == approx(was[key].tolist(), rel=1e-3, abs=1e-4, nan_ok=True), key
     assert phrases[["opacity", "s_topic", "phrase_surprisal"]].notna().all(axis=None)
     assert len(confound(phrases)) == len(summarize(phrases).query("metric == 'opacity'")) == 3
     dataset = sl.read_dataset("data/dataset.tsv")

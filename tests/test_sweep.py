@@ -168,7 +168,7 @@ def quarto(*arguments, cwd, **env):
 def test_no_command_loses_a_file_in_the_folder_of_another(swept, tmp_path, monkeypatch):
     root = shutil.copytree(swept.root, tmp_path / "study")
     for page in root.glob("site/*.py"):
-        page.unlink()
+        page.write_text("# %%\n")
     (root / "site/index.py").write_text(
         '# %% tags=["methods"]\nfrom synergy_lib.report.display import say\nsay("Methods.")\n'
     )
