@@ -198,7 +198,8 @@ def latex(frame: pd.DataFrame) -> str:
     """A table no wider than an article's text. Cells wrap, and surplus rows and columns make more parts."""
 
     def escape(cell: str) -> str:
-        return re.sub(r"[^\s\d-]{14}", "\\g<0>\u200b", " ".join(cell.split())).translate(LATEX)
+        breakable = re.sub(r"[^\s\d-]{14}", "\\g<0>\u200b", " ".join(cell.split()))
+        return re.sub(r"\bρ\b", r"$\\rho$", breakable.translate(LATEX))
 
     def symbol(key: str) -> str:
         return f"${METRICS[key].symbol}$".replace(r"\text{", r"\textrm{")  # which needs no amsmath
