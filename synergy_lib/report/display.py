@@ -230,8 +230,8 @@ def latex(frame: pd.DataFrame) -> str:
                 "\n".join([rf"\begin{{tabular}}{{@{{}}{spec}@{{}}}}", *ruled, r"\end{tabular}", ""])
             )
     opening = rf"{{\centering\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{GUTTER // 2}pt}}"
-    body = "\\par\\medskip\n".join(blocks)
-    return f"% Needs \\usepackage{{array,booktabs}}\n{opening}\n{body}\\par}}\n"
+    tabulars = "\\par\\medskip\n".join(blocks)
+    return f"% Needs \\usepackage{{array,booktabs}}\n{opening}\n{tabulars}\\par}}\n"
 
 
 def table_markdown(frame: pd.DataFrame, name: str, latex: str, about: str = "") -> str:

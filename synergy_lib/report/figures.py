@@ -284,7 +284,7 @@ def by_phrase(phrases: pd.DataFrame, key: str) -> go.Figure:
         style = styles[group] | (several if len(symbols) > 1 else {})
         data.append(_phrase_points(part, key, part[key], part.place, **style))
         if len(symbols) == 1 and f"{stem}_low" in part:
-            data[-1].error_x = _whiskers(estimates(part, key, stem), style["color"])
+            data[-1].error_x = _whiskers(estimates(part, key, stem), styles[group]["color"])
     # The labels are a text trace, since plotly's time grows with the square of an axis's ticks.
     labels = [p if len(p) <= 27 else f"{p[:13]}…{p[-13:]}" for p in order.phrase]
     names = {"mode": "text", "text": [f"{plain(label)}\u00a0\u00a0" for label in labels], "textfont_size": 12}

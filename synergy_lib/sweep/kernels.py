@@ -45,7 +45,7 @@ class Kernel(KernelManager):
         # Sockets in a private folder: no port to race for, and none open to other users of the machine.
         transport = {"transport": "ipc", "ip": f"{self.sockets.name}/k"} if os.name == "posix" else {}
         # A context of the manager's own would close with its first kernel, and none could follow a failure.
-        context = zmq.Context.instance()
+        context: zmq.Context = zmq.Context.instance()
         super().__init__(client_class="jupyter_client.AsyncKernelClient", context=context, **transport)
 
     def client(self, **kwargs: Any) -> Any:

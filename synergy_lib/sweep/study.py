@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -59,7 +59,7 @@ class Study:
         unwanted = "sentences" if alone else "phrases"
         by_default = sorted(self.params.models, key=lambda each: each.measures == unwanted)[0]
         self.model = by_default if model is None else (named_so or [Model(**named(str(model)))])[0]
-        self._arguments = params, mode, reduction, sweep
+        self._of_model = partial(Study, params, mode=mode, reduction=reduction, sweep=sweep)
         self.groups = list(self.params.datasets)
         self._tables: dict[str, pd.DataFrame] = {}
         described = read_json(self.folder / "inputs/datasets.json") if self.folder else self._inputs.described
@@ -151,11 +151,8 @@ class Study:
 
     def with_covariates(self, phrases: pd.DataFrame) -> pd.DataFrame:
         """Adds those covariates that are measures of the phrase alone, perhaps another model's."""
-        params, *others = self._arguments
         return with_covariates(
-            phrases,
-            self.covariates,
-            lambda: Study(params, self.params.estimator(self.model.name), *others).topics(),
+            phrases, self.covariates, lambda: self._of_model(self.params.estimator(self.model.name)).topics()
         )
 
     def controls(self) -> pd.DataFrame:
