@@ -66,7 +66,7 @@ def held_out_uses(table: pd.DataFrame, readout: Readout) -> Iterator[str]:
         with suppress(sl.SynergyError, Unplaced):
             phrase = public.english.read(row.phrase)
             sentence, spans = public.english.locate(phrase, row.sentence)
-            if fitting.is_held_out(public.english.key(phrase.scored)):
+            if fitting.is_held_out(public.english.key(phrase.scored)) and sentence in readout.unseen:
                 odds = readout.unseen[sentence][judge.Words.of(sentence).within(spans), 1].mean()
                 rows.append((row.phrase, row.source, phrase.type, odds, row.usage == "figurative"))
     uses = pd.DataFrame(rows, columns=["phrase", "source", "type", "odds", "truth"])

@@ -65,6 +65,13 @@ def apply(weights: Weights, sentences: Sequence[np.ndarray]) -> list[np.ndarray]
         return [odds.numpy() for batch in batches for odds in tagger(batch)]
 
 
+def _joined(first: Marked, second: Marked) -> Marked:
+    """Two sentences as one, less a full stop. Otherwise it would learn that no sentence has two idioms."""
+    n = max([len(first.states) - 1, *(words.stop for words, _ in first.uses)])
+    later = [(slice(words.start + n, words.stop + n), is_figurative) for words, is_figurative in second.uses]
+    return Marked(np.concatenate([first.states[:n], second.states]), first.uses + later)
+
+
 def _loss(tagger: Tagger, batch: list[Marked]) -> torch.Tensor:
     odds = tagger([each.states for each in batch])
     inside = torch.tensor(np.concatenate([each.inside for each in batch])).float()
@@ -73,7 +80,7 @@ def _loss(tagger: Tagger, batch: list[Marked]) -> torch.Tensor:
         for words, is_figurative in each.uses:
             of_use = loss_of(own[words, 1].mean(), torch.tensor(float(is_figurative)))
             loss += of_use if is_figurative else LITERAL_WEIGHT * of_use
-    return loss / len(batch)
+    return loss / BATCH
 
 
 def fit(sentences: list[Marked], start: Weights | None = None) -> Weights:
@@ -92,9 +99,12 @@ def fit(sentences: list[Marked], start: Weights | None = None) -> Weights:
             tagger.spread = spread + 1e-3
         optimiser = torch.optim.AdamW(tagger.parameters(), weight_decay=0.05)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE / 10 if start else RATE, len(order))
-        for number in order:
+        for step, number in enumerate(order):
+            batch = batches[number]
+            if step % 2 and len(batch) == BATCH:
+                batch = list(map(_joined, batch[::2], batch[1::2], strict=True))
             optimiser.zero_grad()
-            _loss(tagger, batches[number]).backward()
+            _loss(tagger, batch).backward()
             optimiser.step()
             schedule.step()
             progress.update()
