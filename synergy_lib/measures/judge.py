@@ -29,7 +29,7 @@ LONGEST_WORD = 30  # characters that are read
 WINDOW, MARGIN = 100, 15  # words that are judged at once, and those read on either side
 AT_ONCE = 256  # sentences, which are also saved together
 EXTENT = 0.3  # the probability from which a word belongs to a hit
-RARITY = 0.4  # in log-odds: running text has fewer idioms than the sentences that are learnt from
+RARITY = 0.8  # in log-odds: running text has fewer idioms than the sentences that are learnt from
 ABROAD = 1.2  # in log-odds: how much lower idioms come out in a language that was not learnt from
 
 
