@@ -72,7 +72,7 @@ def held_out_uses(table: pd.DataFrame, readout: Readout) -> Iterator[str]:
     uses = pd.DataFrame(rows, columns=["phrase", "source", "type", "odds", "truth"])
     fewest = uses.groupby("phrase").truth.transform(lambda own: min(own.sum(), (~own).sum()))
     verbs = uses[(uses.source == "MAGPIE") & uses.type.str.contains("verb") & (fewest >= 10)]
-    for name, own in [("verb idioms", verbs), *uses.groupby("source")]:
+    for name, own in pd.concat([verbs.assign(source="verb idioms"), uses]).groupby("source"):
         score = fitting.score(f", {name}: {own.phrase.nunique()}", own.odds.to_numpy(), own.truth.to_numpy())
         yield f"{score}, {((own.odds > 0) == own.truth).mean():.1%} right"
 

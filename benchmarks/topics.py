@@ -1,8 +1,8 @@
-"""Seconds and peak memory of `synergy ask` and of 1,000 phrases, each in a new process.
+"""Seconds and peak memory of `synergy ask`, `rate` and `learn`, each in a new process.
 
-Usage: python benchmarks/topics.py [MODEL]
+Usage: python benchmarks/topics.py [PHRASES] [MODEL]
 
-The cache starts empty. The phrases are seeded pairs of common nouns, among which few words recur.
+The cache starts empty. The phrases are seeded verbs with objects, among which few words recur.
 """
 
 import os
@@ -13,33 +13,41 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
 from wordfreq import top_n_list
 
 from synergy_lib.languages.en import lexicon
 from synergy_lib.measures.setup import ENGLISH_MODEL
 
-model = sys.argv[1] if sys.argv[1:] else ENGLISH_MODEL
-nouns = [word for word in top_n_list("en", 5000) if lexicon.is_noun(word) and len(word) > 3]
+count = int(sys.argv[1]) if sys.argv[1:] else 1000
+model = ["--model", sys.argv[2] if sys.argv[2:] else ENGLISH_MODEL]
+words = [word for word in top_n_list("en", 5000) if len(word) > 3]
+verbs = [word for word in words if lexicon.verb_lemmas(word)[:1] == [word]]
+nouns = [word for word in words if lexicon.is_noun(word)]
 draw = random.Random(0)
-phrases = [" ".join(draw.sample(nouns, 2)) for _ in range(1000)]
-ask = [str(Path(sys.executable).with_name("synergy")), "ask", "--model", model]
-many = [sys.executable, "-c", f"import synergy_lib as sl; sl.topics({phrases}, {model!r})"]
+phrases = [f"{draw.choice(verbs)} the {draw.choice(nouns)}" for _ in range(count + 870)]
 steps = {
-    "ask, first call": [*ask, "break the ice"],
-    "ask, a new phrase": [*ask, "pull the plug"],
-    "ask, another": [*ask, "wet blanket"],
-    "ask, a cached phrase": [*ask, "break the ice"],
-    f"1,000 phrases of {len(set(' '.join(phrases).split())):,} words": many,
+    "ask, first call": ["ask", "break the ice"],
+    "ask, a new phrase": ["ask", "pull the plug"],
+    "ask, a cached phrase": ["ask", "break the ice"],
+    "ask, eleven phrases line by line": ["ask"],
+    f"rate, {count:,} phrases": ["rate", "phrases.csv", "-o", "rated.csv"],
+    "learn, 870 phrases": ["learn", "ratings.csv", "--column", "rating", "-o", "own.readout"],
 }
 
-with tempfile.TemporaryDirectory() as cache:
-    for name, command in steps.items():
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command, env=os.environ | {"SYNERGY_CACHE": cache}, stdout=subprocess.DEVNULL
-        )
+with tempfile.TemporaryDirectory() as name:
+    folder = Path(name)
+    table = pd.DataFrame({"phrase": phrases, "rating": list(map(len, phrases))})
+    table[:count].to_csv(folder / "phrases.csv", index=False)
+    table[count:].to_csv(folder / "ratings.csv", index=False)
+    (folder / "lines.txt").write_text("\n".join(f"{verb} the {verb}" for verb in verbs[:11]))
+    env = os.environ | {"SYNERGY_CACHE": str(folder / "cache")}
+    for step, arguments in steps.items():
+        start, command = time.perf_counter(), ["synergy", *arguments, *model]
+        with (folder / "lines.txt").open() as lines:
+            process = subprocess.Popen(command, cwd=folder, env=env, stdin=lines, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            sys.exit(f"{name} failed.")
+            sys.exit(f"{step} failed.")
         seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-        print(f"{name}: {seconds:.1f} s, {cpu:.1f} s of CPU, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
+        print(f"{step}: {seconds:.1f} s, {cpu:.1f} s of CPU, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)

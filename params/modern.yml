@@ -1,4 +1,4 @@
-# The report's sentence measures against model size. About 40 minutes on two cores, with 8 GB of memory.
+# The report's sentence measures against model size. About 70 minutes on one core, with 8 GB of memory.
 # For the public idioms, name data/prosody_stickiness_scores.csv, as params/replication.yml does.
 datasets:
   idiom: data/dataset.tsv
@@ -8,7 +8,7 @@ models:
   - {id: HuggingFaceTB/SmolLM2-1.7B, number: 1.7}
   - {id: HuggingFaceTB/SmolLM3-3B, number: 3.1}
 number_name: billions of parameters
-modes: [medial, full]
+modes: [medial]
 reductions: [geo, joint]
 controls: false
 topics: false
