@@ -25,6 +25,8 @@ WORDS = (
     f"{MAGPIE} AStitchInLanguageModels (Tayyar Madabushi et al. 2021). PARSEME 1.1 (Walsh et al. 2018). "
     "Four Project Gutenberg novels. Model-written uses."
 )
+# In log-odds. It brings the hits in held-out running text down to the rate of the English readout.
+MULTILINGUAL_CAUTION = 0.8
 
 
 def of_phrases(data: Path, scorer: sl.Scorer) -> Iterator[Readout]:
@@ -56,6 +58,8 @@ def of_words(data: Path, model: str) -> tuple[pd.DataFrame, Readout]:
         table = pd.concat([english, public.model_written("??.tsv")], ignore_index=True)
         languages = "de+en+es+fr+it+pt"
     readout = sl.learn(table, "usage", model, afresh=True)
+    if model == judge.MULTILINGUAL_ENCODER:
+        readout.weights["out.1.bias"][0] -= MULTILINGUAL_CAUTION
     return table, readout.with_facts(credit=WORDS, language=languages)
 
 
