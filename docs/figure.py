@@ -3,6 +3,6 @@
 from pathlib import Path
 
 import synergy_lib as sl
-from synergy_lib.report.static import draw
+from synergy_lib.report.static import draw, job
 
-draw({Path(__file__).with_suffix(".svg"): sl.Results().figure("ranking").to_dict()}, width=800)
+draw([job(sl.Results().figure("ranking").to_dict(), Path(__file__).with_suffix(".svg"))])
