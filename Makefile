@@ -13,7 +13,7 @@ test: .conda/.ready
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports --no-cache
-	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lab: setup
 	$(RUN) jupyter lab --LabApp.default_url=/lab/tree/notebooks/01_scoring.ipynb

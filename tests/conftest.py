@@ -10,6 +10,12 @@ from tiny import save_tiny_model
 from synergy_lib.sweep.scaffold import init
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that the two workers end together."""
+    slowest = ("test_site.py", "test_pages.py", "test_resume.py", "test_sweep.py")
+    items.sort(key=lambda item: item.path.name not in slowest)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def score_cache(tmp_path_factory):
     os.environ["SYNERGY_CACHE"] = str(tmp_path_factory.mktemp("cache"))
