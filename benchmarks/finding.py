@@ -86,7 +86,7 @@ def compare(sentences: list[Tagged], finder: Finder) -> str:
 
 
 def model_written(language: str) -> list[Tagged]:
-    """The sentences on which the thresholds outside English were chosen."""
+    """The sentences on which `judge.ABROAD` was chosen, under a readout of English alone."""
     table = pd.read_csv(public.OURS / "other_languages.tsv", sep="\t")
     pieces = table.sentence[table.language == language].str.split(r"[][]", regex=True)
     return [[(word, i % 2 == 1) for i, piece in enumerate(own) for word in piece.split()] for own in pieces]

@@ -52,14 +52,13 @@ def idiom_or_plain(data: Path, scorer: sl.Scorer) -> tuple[pd.DataFrame, Readout
 def of_words(data: Path, model: str) -> tuple[pd.DataFrame, Readout]:
     """The multilingual encoder gets less English, so that the other languages count."""
     if model == judge.ENGLISH_ENCODER:
-        table, languages = public.marked_sentences(data), "en"
+        table, languages, caution = public.marked_sentences(data), "en", 0.0
     else:
         english = public.marked_sentences(data, figurative=3, literal=5, books=1000)
         table = pd.concat([english, public.model_written("??.tsv")], ignore_index=True)
-        languages = "de+en+es+fr+it+pt"
+        languages, caution = "de+en+es+fr+it+pt", MULTILINGUAL_CAUTION
     readout = sl.learn(table, "usage", model, afresh=True)
-    if model == judge.MULTILINGUAL_ENCODER:
-        readout.weights["out.1.bias"][0] -= MULTILINGUAL_CAUTION
+    readout.weights["out.1.bias"][0] -= caution
     return table, readout.with_facts(credit=WORDS, language=languages)
 
 
