@@ -123,7 +123,9 @@ def test_layers_equal_the_models_own_hidden_states_and_those_above_do_not_run(tm
     assert ran & {"0", "1", "2", "3", "lm_head", "embed_out"} == {"0", "1"}
 
 
-def test_weights_too_large_to_widen_at_once_give_the_same_scores(tmp_path, monkeypatch):
+@pytest.mark.parametrize("fewest", [1, 10_000], ids=["convolution", "product"])
+def test_weights_too_large_to_widen_at_once_give_the_same_scores(tmp_path, monkeypatch, fewest):
+    monkeypatch.setattr(arithmetic, "FEWEST_TOKENS", fewest)
     for module in (arithmetic, precision):
         monkeypatch.setattr(module, "MOST_WIDENED", 5000)
     monkeypatch.setattr(forward, "WORDS", 200)

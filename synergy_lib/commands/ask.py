@@ -4,21 +4,28 @@ import html
 import sys
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..datasets.lists import SINGLE_WORD
+from ..datasets.lists import SINGLE_WORD, read_list
 from ..errors import SynergyError
 from ..languages import pack
+from ..measures import MEASURES
+from ..measures.estimates import Estimates
+from ..measures.frames import read_frames
 from ..measures.judge import Judge
+from ..measures.opacity import Opacity
+from ..measures.record import Measure, measured
 from ..measures.setup import Model, scorer_for
 from ..phrases.slots import Unplaced, cut
-from .rate import rate
+from ..storage import output
+from .rate import measuring
 
+SHOWN = (Estimates, Opacity)  # in words. Each measure costs a pass of the model.
 UNSURE = (0.4, 0.6)
 # What each rating is called, the two values that cut people's ratings of idioms into thirds, and the thirds.
 RATINGS = {
@@ -107,21 +114,23 @@ def _verdict_on_use(row: Any) -> str:
     return f"In this sentence its use is {'figurative' if is_figurative else 'literal'} {chance}."
 
 
-def ask(
+def _answer(
     phrases: str | Iterable[str],
-    model: Model = None,
-    sentence: str | None = None,
-    language: str | None = None,
+    model: Model,
+    sentence: str | None,
+    language: str | None,
+    measures: Sequence[type[Measure]] = SHOWN,
 ) -> Answer:
-    """Whether each phrase is an idiom. With `sentence`, also whether that one use of it is figurative."""
     if isinstance(phrases, pd.DataFrame):
         raise SynergyError("Give phrases, and not a table. `rate` takes those.")
     asked = list(dict.fromkeys([phrases] if isinstance(phrases, str) else phrases))
     if not asked or (sentence is not None and len(asked) > 1):
         raise SynergyError("Give a phrase in quotation marks, and only one if there is a sentence.")
-    with warnings.catch_warnings():  # The answer says the same.
-        warnings.filterwarnings("ignore", ".*(no readout|no value|does not look)")
-        table = rate(asked, model, language)
+    listed = read_list(asked, {})
+    with warnings.catch_warnings():  # A phrase or two seldom show their language.
+        warnings.filterwarnings("ignore", ".*does not look")
+        read, code, setup = measuring(listed, model, language, read_frames(language=language))
+    table = output.beside(listed.given, measured(read, setup, measures), setup.scorer.model)
     table["problem"] = table.problem.replace(SINGLE_WORD, NO_PHRASE)
     if (table.problem != "").all():
         raise SynergyError(f"{textwrap.shorten(repr(asked[0]), 60)}: {table.problem[0]}.")
@@ -131,7 +140,19 @@ def ask(
         except Unplaced as cause:
             raise SynergyError(f"{asked[0]!r}: {cause}.") from None
         table = table.assign(p_figurative=Judge(language=language).uses([use]), found=cut(*use).marked)
-    return Answer(table.attrs["model"], table, table.attrs["errors"], table.attrs["untested"])
+    facts = [readout.facts for readout in setup.readouts]
+    untested = [each.name for each in facts if not each.knows(code)]
+    return Answer(setup.scorer.model, table, {each.name: each.error for each in facts}, untested)
+
+
+def ask(
+    phrases: str | Iterable[str],
+    model: Model = None,
+    sentence: str | None = None,
+    language: str | None = None,
+) -> Answer:
+    """Whether each phrase is an idiom. With `sentence`, also whether that one use of it is figurative."""
+    return _answer(phrases, model, sentence, language, MEASURES)
 
 
 def command(
@@ -145,13 +166,13 @@ def command(
         language: An ISO 639-1 code. The default is en.
     """
     if phrases or sentence:
-        return repr(ask(phrases, model, sentence, language))
+        return repr(_answer(phrases, model, sentence, language))
     scorer = scorer_for(model, language)
     if sys.stdin.isatty():
         print("Type a phrase to a line. Ctrl-D ends.", file=sys.stderr)
     for line in filter(None, map(str.strip, sys.stdin)):
         try:
-            print(ask(line, scorer, language=language), end="\n\n", flush=True)
+            print(_answer(line, scorer, None, language), end="\n\n", flush=True)
         except SynergyError as error:
             print(f"synergy: {error}", file=sys.stderr, flush=True)
     return None

@@ -13,7 +13,7 @@ from ..languages import DEFAULT, other_than, pack
 from ..measures import MEASURES
 from ..measures.estimates import Estimates
 from ..measures.frames import Frames, Given, read_frames
-from ..measures.readout import Facts
+from ..measures.readout import Facts, Readout
 from ..measures.record import Setup, measured
 from ..measures.setup import Model, Readouts, loaded, readouts_for, scorer_for
 from ..phrases.phrase import Phrase
@@ -52,6 +52,20 @@ def with_problems(table: Table, added: pd.DataFrame, model: str) -> pd.DataFrame
     return output.beside(table.given, added, model)
 
 
+def measuring(
+    table: Table,
+    model: Model,
+    language: str | None,
+    frames: Frames | None,
+    own: Sequence[Readout] = (),
+    scheduler: str | None = None,
+) -> tuple[list[Phrase | str], str, Setup]:
+    """A list's `readings`, and what to measure them with."""
+    read, code = readings(table, language, frames)
+    scorer = scorer_for(model or next((each.facts.model for each in own), None), code, scheduler)
+    return read, code, Setup(scorer, frames, readouts_for(scorer, code, own))
+
+
 def _accuracy(facts: Facts) -> str:
     error = f"typical error {facts.error:.2g}" if facts.scale else f"{1 - facts.error:.0%} called right"
     return f"{error}; {facts.scores[0]}"
@@ -77,20 +91,19 @@ def rate(
     `.attrs["errors"]` has each estimate's typical error, or the share of labels that it calls wrongly.
     """
     table = read_list(phrases, {"phrase": phrase, "first": first, "second": second})
-    own, asked = loaded(readouts), read_frames(frames, reference, language and pack(language).code)
-    read, code = readings(table, language, asked)
-    scorer = scorer_for(model or next((each.facts.model for each in own), None), code, scheduler)
-    setup = Setup(scorer, asked, readouts_for(scorer, code, own))
+    own, asked = loaded(readouts), read_frames(frames, reference, language)
+    read, code, setup = measuring(table, model, language, asked, own, scheduler)
+    used = setup.scorer.model
     if not setup.readouts:
         advice = "so there are no estimates. `synergy learn` fits one to ratings of your own."
-        warnings.warn(f"{scorer.model} has no readout for the language {code!r}, {advice}", stacklevel=2)
-    rated = with_problems(table, measured(read, setup, MEASURES), scorer.model)
+        warnings.warn(f"{used} has no readout for the language {code!r}, {advice}", stacklevel=2)
+    rated = with_problems(table, measured(read, setup, MEASURES), used)
     facts = [readout.facts for readout in setup.readouts]
     rated.attrs |= {
-        "model": scorer.model,
+        "model": used,
         "errors": {each.name: each.error for each in facts},
         "accuracy": {each.name: _accuracy(each) for each in facts},
-        "untested": [each.name for each in facts if code not in each.language.split("+")],
+        "untested": [each.name for each in facts if not each.knows(code)],
     }
     return rated
 

@@ -68,6 +68,7 @@ def read_frames(frames: Given = None, reference: Given = None, language: str | N
     A bare list of frames stands for `topics`. Their `language` is empty if nothing names it.
     """
     files = [str(given) for given in (frames, reference) if isinstance(given, str | Path)]
+    language = language and pack(language).code
     source, folder = " and ".join(files) or "The frames", pack(language).FOLDER
     if frames is None:
         if not folder:
@@ -118,12 +119,13 @@ class Asker:
         """[frames, vocabulary]: the mean of the reference words' distributions, the metaphor frame's last."""
         prompts = [fill(self.all_frames, word) for word in self.frames.reference]
 
-        def mean(_: list[str]) -> list[Any]:
+        def mean(_: list[str]) -> list[str]:
             # In logs, since some models' rarest tokens would underflow.
             total = reduce(np.logaddexp, (logp.astype(float) for logp in self.read(prompts)))
-            return [(total - np.log(len(prompts))).tolist()]
+            return [(total - np.log(len(prompts))).astype("<f8").tobytes().hex()]  # quick to read back
 
-        return np.array(self.scorer.remembered(["mean", prompts], ["pi"], mean)[0])
+        [stored] = self.scorer.remembered(["mean", prompts], ["log pi"], mean)
+        return np.frombuffer(bytes.fromhex(stored), "<f8").reshape(len(self.all_frames), -1)
 
     @cached_property
     def labels(self) -> list[int]:

@@ -91,7 +91,7 @@ class Judge:
                 f"{MULTILINGUAL_ENCODER}, or fit one to marked sentences with `synergy learn`."
             )
         self.readout = readouts[0]
-        self.is_abroad = pack(language).code not in self.readout.facts.language.split("+")
+        self.is_abroad = not self.readout.facts.knows(pack(language).code)
 
     @cached_property
     def checkpoint(self) -> Checkpoint:

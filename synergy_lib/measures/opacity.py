@@ -5,6 +5,7 @@ word, and π for an ordinary word. All results are in nats, or ratios of them.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache, reduce
 from itertools import islice
 from typing import Any
 
@@ -50,7 +51,7 @@ def opacities(
 
 def lead(log_p: np.ndarray, *log_others: np.ndarray) -> np.ndarray:
     """[vocabulary]: each topic's part in p's divergence from the best of the others."""
-    return (np.exp(log_p) * (log_p - np.max(log_others, axis=0))).mean(axis=0)
+    return (np.exp(log_p) * (log_p - reduce(np.maximum, log_others))).mean(axis=0)
 
 
 class Opacity(Measure):
@@ -86,6 +87,7 @@ class Opacity(Measure):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.asker = Asker(setup.scorer, setup.frames) if setup.frames else None
+        self._word = cache(lambda token: self.scorer.tokenizer.decode([token]).strip().lower())
 
     def lacks(self, phrase: Phrase) -> str:
         if not self.asker:
@@ -120,7 +122,7 @@ class Opacity(Measure):
         for token in best[np.argsort(-weights[best])]:
             if weights[token] <= 0 or len(words) == most:
                 break
-            word = self.scorer.tokenizer.decode([token]).strip().lower()
+            word = self._word(token)
             is_new = word.isalpha() and not word.startswith(echoes)
             if is_new and (cited := language.topic(word)) not in ["", *but]:
                 words.setdefault(cited, word)

@@ -54,6 +54,9 @@ class Facts(Settings):
     error: float  # the mean absolute error of ratings, or the share of labels called wrongly
     seen: list[str]  # the `mark` of each phrase
 
+    def knows(self, language: str) -> bool:
+        return language in self.language.split("+")
+
 
 def mark(key: str) -> str:
     """Tells whether a phrase was seen, without holding its text."""

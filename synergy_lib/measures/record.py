@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -17,7 +18,7 @@ from .frames import Frames
 from .readout import Readout
 
 CONFIG = ("model", "mode", "reduction")
-AT_ONCE = 128  # phrases
+AT_ONCE = 256  # phrases
 SHOWN = ["scored", "first", "second", "type"]  # of how a phrase was read
 
 
@@ -83,6 +84,7 @@ class Measure:
     def table(self, phrases: Sequence[Phrase | None]) -> pd.DataFrame:
         """A row for each phrase, computed if the cache lacks it, and empty if it can have no value."""
         keys = {i: json.dumps(each) for i, each in enumerate(phrases) if each and not self.lacks(each)}
+        keys = dict(sorted(keys.items(), key=itemgetter(1)))  # Those that begin alike then run together.
         known = {key: phrases[i] for i, key in keys.items()}
         name = type(self).__name__
 

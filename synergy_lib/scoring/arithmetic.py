@@ -15,6 +15,8 @@ from .precision import MOST_WIDENED
 
 # Beyond this many inputs, oneDNN may choose a kernel that is three times slower.
 MOST_INPUTS = 1536
+# A convolution lays its weights out anew each time, which fewer tokens do not repay.
+FEWEST_TOKENS = 160
 
 
 class _Gelu(torch.nn.Module):
@@ -25,23 +27,31 @@ class _Gelu(torch.nn.Module):
         return (x * x).mul_(0.044715 * scale).add_(scale).mul_(x).sigmoid_().mul_(x)
 
 
-def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    """x @ weight.T + bias as a 1x1 convolution, whose oneDNN kernel is faster than MKL's matrix product."""
-    step = math.ceil(x.shape[-1] / math.ceil(x.shape[-1] / MOST_INPUTS))
-    height = MOST_WIDENED // step
-    images = [
-        part.contiguous()[None, :, None].permute(0, 3, 1, 2) for part in x.flatten(0, -2).split(step, 1)
-    ]
+def _convolution(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    """The product as a 1x1 convolution, which is oneDNN's fastest kernel for many tokens."""
+    image, filters = x[None, :, None].permute(0, 3, 1, 2), weight[:, None, None].permute(0, 3, 1, 2)
+    return torch.mkldnn_convolution(image, filters, bias, (0, 0), (1, 1), (1, 1), 1)[0, :, :, 0].T
 
-    def product(rows: slice, i: int) -> torch.Tensor:
-        filters = weight[rows, i * step : (i + 1) * step].contiguous()[:, None, None].permute(0, 3, 1, 2)
+
+def _product(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """x @ weight.T + bias through oneDNN, which is faster than MKL, on a piece of the weights at a time."""
+    tokens, step, kernel = x.flatten(0, -2), x.shape[-1], _product
+    if len(tokens) >= FEWEST_TOKENS:
+        step, kernel = math.ceil(step / math.ceil(step / MOST_INPUTS)), _convolution
+    parts, height = [part.contiguous() for part in tokens.split(step, 1)], MOST_WIDENED // step
+
+    def piece(rows: slice, i: int) -> torch.Tensor:
         offset = None if i or bias is None else bias[rows]
-        return torch.mkldnn_convolution(images[i], filters, offset, (0, 0), (1, 1), (1, 1), 1)
+        return kernel(parts[i], weight[rows, i * step : (i + 1) * step].contiguous(), offset)
 
     bands = [slice(top, top + height) for top in range(0, len(weight), height)]
-    sums = [reduce(torch.Tensor.add_, (product(rows, i) for i in range(len(images)))) for rows in bands]
+    sums = [reduce(torch.Tensor.add_, (piece(rows, i) for i in range(len(parts)))) for rows in bands]
     whole = torch.cat(sums, 1) if len(sums) > 1 else sums[0]
-    return whole.permute(0, 2, 3, 1).reshape(*x.shape[:-1], len(weight))
+    return whole.reshape(*x.shape[:-1], len(weight))
 
 
 class _Products(TorchFunctionMode):

@@ -67,9 +67,16 @@ class Engine:
 
     def head(self, states: np.ndarray) -> np.ndarray:
         """Log-probabilities from states, through the model's own output layer and whatever follows it."""
-        with _lock, torch.inference_mode(), precision.true_float32():
-            scores = forward.own_logits(self.model, [[0]], lambda own: torch.tensor(states)[None].to(own))
-            return scores[0].float().log_softmax(1).cpu().numpy()
+        return self._shrinking(self._head, torch.tensor(states))
+
+    def _head(self, states: torch.Tensor) -> np.ndarray:
+        weight = self.model.get_output_embeddings().weight
+        if self._may_pack([[0]]):  # The guard has tried the output layer alone, which saves a pass.
+            out = torch.empty(len(states), len(weight), device=weight.device)
+            scores = forward.logits(self.model, states.to(weight.device, weight.dtype), out)
+        else:
+            scores = forward.own_logits(self.model, [[0]], lambda own: states[None].to(own))[0].float()
+        return torch.log_softmax(scores, 1, out=scores).cpu().numpy()
 
     def _may_pack(self, sentences: Sequence[Tokens]) -> bool:
         longest, nodes = max(sentences, key=len), min(self.tokens, sum(map(len, sentences)))

@@ -22,7 +22,7 @@ from .packing import Output, Request, Trie, blocks, pack
 PACKED = "synergy_packed"
 SMALLEST_BLOCK = 32
 # Logits are made, and on a CPU normalised, in pieces that stay in its cache.
-WORDS, CPU_PIECE = 2048, 1 << 20
+WORDS, CPU_PIECE = 1024, 1 << 20
 
 _running: ContextVar[Trie] = ContextVar("trie")
 
