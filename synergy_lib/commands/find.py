@@ -2,7 +2,6 @@
 
 import re
 import sys
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -14,12 +13,11 @@ import numpy as np
 import pandas as pd
 
 from ..corpus import reading as corpus
-from ..corpus import text
 from ..corpus.columns import Layout, text_column
 from ..corpus.items import Items
-from ..corpus.reading import Sentence
+from ..corpus.numbering import Numbered, numbered, of_file
 from ..datasets.lists import Listed, read_list
-from ..errors import Ambiguous, SynergyError
+from ..errors import SynergyError
 from ..languages import other_than, pack
 from ..languages.language import words_of
 from ..measures.judge import AT_ONCE, Hit, Judge
@@ -37,7 +35,6 @@ from .options import FLAT, OUT
 from .rate import count_problems, readings
 
 type Texts = str | Path | pd.DataFrame | Iterable[str | Path]
-type Numbered = tuple[int, Sentence]  # after the number of its text
 COLUMNS = {"text": int, "start": int, "end": int, "words": "str", "p_figurative": float, "phrase": "str"}
 COLUMNS |= {"file": "str", "line": int, "sentence": "str", "sentence_start": int}
 MOST_CHARACTERS = 40_000  # that are held at once
@@ -80,54 +77,6 @@ class Concordance:
             judge.uses([(s, spans) for s, own in zip(sentences, found, strict=True) for spans, _ in own])
         )
         return [[Hit(spans[0][0], spans[-1][1], next(chances), name) for spans, name in own] for own in found]
-
-
-def _of_string(given: str, layout: Layout) -> Iterator[Sentence]:
-    try:
-        own = layout.layout or text.layout_of(given[: corpus.SAMPLE], "")
-    except Ambiguous:  # A few lines seldom show it, and as prose they lose no idiom.
-        own = "prose"
-    return corpus.of_text(given, "", Layout(layout=own))
-
-
-def _first_row(path: Path, layout: Layout) -> int:
-    """The number of a table's first row, whether or not it has a sentence."""
-    header = [name.casefold() for name in tables.header_of(path, {"text": layout.headers})]
-    columns = {str(at): [name] for at, name in enumerate(header) if name and header.count(name) == 1}
-    return next((record["row"] for record in tables.records(path, columns)), 0)
-
-
-def _of_file(path: Path, layout: Layout) -> Iterator[Numbered]:
-    """A plain file is one text, and so is each row of a table or sentence of a treebank."""
-    written, is_table = corpus.as_written(path, str(path), layout), corpus.is_table(path, layout)
-    if is_table and not corpus.word_table(path, layout):
-        first = _first_row(path, layout)
-        for row in written:
-            for sentence in _of_string(row.text, layout):
-                yield row.line - first, sentence._replace(file=row.file, line=row.line)
-        return
-    with path.open("rb") as file:  # `read_text` keeps this mark, so it counts as a character.
-        has_mark = not is_table and file.read(3) == BOM_UTF8
-    number = 0
-    for place, sentence in enumerate(written):
-        number += place > 0 and sentence.start == 0
-        is_plain = not (sentence.tree or sentence.phrase)
-        yield number, sentence._replace(start=sentence.start + (has_mark and is_plain))
-
-
-def _sentences(texts: Iterable[Any], layout: Layout) -> Iterator[Numbered]:
-    """Only a Path is a file. A missing value or a number is a text with no idiom."""
-    first = 0
-    for given in texts:
-        last = first
-        if isinstance(given, Path):
-            for number, sentence in _of_file(given, layout):
-                yield (last := first + number), sentence
-        elif isinstance(given, str):
-            yield from ((first, sentence) for sentence in _of_string(given, layout))
-        elif isinstance(given, bytes) or not pd.api.types.is_scalar(given):
-            raise SynergyError(f"Text {first} is not text: {given!r:.80}.")
-        first = last + 1
 
 
 def _chunks(sentences: Iterable[Numbered]) -> Iterator[list[Numbered]]:
@@ -196,8 +145,8 @@ def _found(
             texts += [path for path, _ in corpus.files([each])] if isinstance(each, Path) else [each]
     paths = [each for each in texts if isinstance(each, Path)]
     for path in paths if paths[1:] else []:  # A bad last file should not fail after an hour.
-        next(_of_file(path, layout), None)
-    hits = Hits(_hits(_sentences(texts, layout), judge, listed, language))
+        next(of_file(path, layout), None)
+    hits = Hits(_hits(numbered(texts, layout), judge, listed, language))
     return hits, _beside_words(*worded, hits, judge.model) if worded else hits
 
 

@@ -35,7 +35,7 @@ class Estimates(Measure):
         "People’s judgements were estimated by ridge regressions on the model’s middle layers, which had "
         "been fitted to the norms of @bulkes2017going and @garcia2021assessing and to the idioms of "
         "@haagsma2020magpie. The plain phrases for the probability of an idiom came from the compounds of "
-        "Farahmand, Smith and Nivre (2015), from novels and from a language model. Phrases that the "
+        "@farahmand2015multiword, from novels and from a language model. Phrases that the "
         "regressions had been fitted on were left out of any comparison with ratings."
     )
 
