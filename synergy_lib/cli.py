@@ -47,6 +47,8 @@ def main(argv: list[str] | None = None) -> int:
     """A command returns what it has to say, or else its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may lack a phrase's letters
         sys.stdout.reconfigure(errors="backslashreplace")
+    # If JupyterLab has brought this grammar of URLs, reading any notebook would spend a second loading it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     argv = sys.argv[1:] if argv is None else argv
     try:
         with warnings.catch_warnings():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+lazy from scipy.special import stdtr, stdtrit
 
 from .contrasts import group_names, pairs_of
 from .intervals import ALPHA, FEWEST, ROUNDING, gap

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+lazy from scipy.special import stdtrit
 
 EPSILON = 0.01
 RELIABLE = 0.8

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr, stdtrit
+lazy from scipy.special import ndtri, stdtr, stdtrit
 
 FEWEST = 5  # phrases in a group, below which an interval would rest on too little
 ALPHA = 0.05

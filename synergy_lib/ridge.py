@@ -6,7 +6,7 @@ There are far more states than phrases, so it is solved in its dual form, over t
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 # In units of the number of states, and how much each of the other numbers counts beside all the states.
 PENALTIES = (0.125, 0.25, 0.5, 1, 2, 4, 16, 64)

@@ -123,7 +123,16 @@ local on_paper = {
   Pandoc = draw_figures,
 }
 
+-- Quarto's own filters walk a page dozens of times. A table's cells and a gallery need none of them, and are
+-- passed over once they are HTML.
+local function written(div)
+  local is_table = div.classes:includes("scroll") and div.attributes.tabindex
+  if not (is_table or div.classes:includes("gallery")) then return nil end
+  local options = { html_math_method = PANDOC_WRITER_OPTIONS.html_math_method, wrap_text = "none" }
+  return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc({ div }), "html", options))
+end
+
 return {
   { Link = link, Image = image, RawInline = raw_image, RawBlock = raw_image, Div = open_cell },
-  not html and on_paper or nil,
+  html and { Div = written } or on_paper,
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from .. import intervals
 from ..errors import SynergyError

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from ..errors import SynergyError
 from ..languages import DEFAULT, pack

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from ..errors import SynergyError
 from ..storage.files import atomic, digest

@@ -1,5 +1,6 @@
 """Quarto's inputs: the sweep's executed notebooks, and those of `site/` run on its results."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -66,6 +67,7 @@ def write_pages(root: Path, results: Results, stage: Path, on_paper: bool = Fals
 
 def _enter(root: Path, results: Path) -> None:
     """Put a worker where a notebook of `site/` would be in JupyterLab."""
+    gc.freeze()  # Collecting after each page would copy all the memory that the fork shares.
     os.chdir(root / "site")
     sys.path[:0] = [str(root / "site"), str(root / "notebooks")]
     os.environ[CHOSEN], os.environ["MPLBACKEND"] = str(results), "module://matplotlib_inline.backend_inline"
