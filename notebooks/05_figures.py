@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Comparing the groups
 #
-# Each phrase now has its numbers. What remains is to ask whether each two groups differ by
+# Each phrase now has its numbers. What remains is to ask whether the groups differ by
 # more than the choice of phrases could explain.
 
 # %% tags=["parameters"]

@@ -130,7 +130,8 @@ if len(measured):
         say(f"{quoted(prompt)}\n\nThe labels are {text(', '.join(frames.labels))}.")
         say(f"One follows this phrase with probability {own:.4g}, and an ordinary word with {usual:.4g}.")
     steps = f"{shifts.mean():.4f} × {np.exp(mu / 3):.4f} = {shifts.mean() * np.exp(mu / 3):.2f}"
-    say(f"So μ = {mu:.3f}, and the opacity is {steps}. The library gives {one.opacity:.2f}.")
+    say(rf"So μ = {mu:.3f}. The opacity is the mean shift times $e^{{\mu/3}}$, or {steps}.")
+    say(f"The library gives {one.opacity:.2f}.")
 
 # %% [markdown]
 # <span id="term-phrase-surprisal"></span>Beside these we keep a baseline that needs no sentence either: the

@@ -10,7 +10,7 @@
 
 # %%
 import pandas as pd
-from _parts import listed, measured, needs, select
+from _parts import listed, measured, needs, seen, select
 
 import synergy_lib as sl
 from synergy_lib.metrics import CONFIG, ESTIMATES
@@ -51,7 +51,9 @@ for number, (rating, rows) in enumerate(results.ratings.groupby("rating", sort=F
     paragraphs = [verdicts.ratings(rows, key) for key in keys]
     verdict("\n\n".join(paragraphs + [verdicts.agreement(rows, key) for key in baselines]))
     if best:
-        say(f"Of the estimates, {term(best[0])} agrees best. Phrases that its readout has seen are left out.")
+        say(f"Of the estimates, {term(best[0])} agrees best.")
+    if rows.metric.isin(ESTIMATES).any() and (flattered := seen(results)):
+        say(f"{flattered} Those phrases are left out of the estimates’ agreement.")
     for key in [key for key in main[:2] if key in keys]:
         caption = f"Each phrase’s rating and its {term(key)}. {on_screen('Point at one for its name.')}"
         show(results.figure("ratings", key, rating=rating), f"{name}-{key}", caption)

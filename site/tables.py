@@ -2,7 +2,7 @@
 # # Tables
 
 # %%
-from _parts import failures, gap_is, measured, seen
+from _parts import counted, failures, gap_is, measured, seen
 
 import synergy_lib as sl
 from synergy_lib.metrics import ALONE, CONFIG, ESTIMATES, METRICS, REPORTED
@@ -32,6 +32,8 @@ for key in measured(results, [*REPORTED, *ALONE]):
             "Phrases with an infinite value are left out, so these means describe the rest and not the "
             "groups."
         )
+    if lacking := results.phrases.groupby("expression")[key].count().eq(0).sum():
+        say(f"It has no value for {counted(lacking, 'phrase')}, so these means describe the rest.")
     if key in ESTIMATES:
         say(seen(results))
     verdict(verdicts.gap(summary, key))

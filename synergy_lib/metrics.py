@@ -70,8 +70,9 @@ _SENSITIVITY = [
     ]
 ]
 _BASELINES = [
-    Metric("surprisal", "Phrase surprisal", r"\text{phrase surprisal}", "phrase surprisal", "≥ 0", 0,
-           "03_entropies#term-baselines", "Mean surprisal of the slot's own tokens, in nats.", CONFIG[:2]),
+    Metric("surprisal", "Surprisal in context", r"\text{surprisal in context}", "surprisal in context",
+           "≥ 0", 0, "03_entropies#term-baselines",
+           "Mean surprisal of the slot's own tokens, in nats.", CONFIG[:2]),
     Metric("n_tokens", "Phrase length", r"\text{phrase tokens}", "phrase tokens", "≥ 1", 0,
            "03_entropies#term-baselines", "Mean number of tokens in the slot.", CONFIG[:2]),
 ]

@@ -101,6 +101,11 @@ def test_a_table_of_three_groups_names_each_contrast():
     assert first[-2:] == [display.number(means.idiom), display.number(means.collocation)]
 
 
+def test_a_table_of_one_row_has_no_column_for_a_label_that_is_empty():
+    header, row = cells(pd.DataFrame({"model": ["gpt2"], "mode": [""], "rho": [0.5]}))
+    assert header[0] == "model" and row == ["gpt2", "0.500"]
+
+
 def test_a_small_number_is_not_shown_as_zero_but_rounding_error_is():
     assert [display.number(x, True) for x in (0.00048, -4.3e-16, -0.0)] == ["+0.00048", "0.000", "0.000"]
     assert cells(pd.DataFrame({"p": [9e-26]}))[1] == ["9e−26"]
@@ -127,6 +132,13 @@ def test_the_gaps_figure_draws_the_tables_intervals_and_tells_long_names_apart()
     for trace, (_, rows) in zip(figure.data, table.groupby(["group", "versus"], sort=False), strict=True):
         assert np.add(trace.x, trace.error_x.array) == pytest.approx(rows.ci_high.to_numpy())
         assert [symbol == "circle" for symbol in trace.marker.symbol] == rows.significant.tolist()
+
+
+def test_each_of_three_groups_has_one_mean_for_each_model():
+    means = THREE.phrases.groupby(["group", "model"], sort=False).opacity.mean()
+    traces = catalogue.named(THREE, "means", "opacity").data
+    for trace, group in zip(traces, THREE.phrases.group.unique(), strict=True):
+        assert list(trace.x) == pytest.approx(means[group].tolist())
 
 
 def test_several_lines_for_one_model_are_labelled():

@@ -114,7 +114,9 @@ local on_paper = {
   end,
   Div = function(div)
     if div.classes:includes("downloads") then return {} end
-    if div.classes:includes("caption") then return numbered(div, "Figure") end
+    -- Typst would begin a block on the figure's page, and then set the caption in it on the next.
+    if div.classes:includes("cell-output-markdown") then return div.content end
+    if div.classes:includes("caption") then return numbered(div, "Figure").content end
     if div.classes:includes("synergy-table") then return numbered(div, "Table") end
     if not div.classes:includes("data-card") then return nil end
     local card = pandoc.read(div.content[1].text, "html").blocks

@@ -132,7 +132,8 @@ def pool_names(kind: str) -> dict[str, str]:
     return {"target": "the phrase", "first": f"same {first}", "second": f"same {second}"}
 
 
-def _cell(column: str, value: Any) -> str:
+def shown_as(column: str, value: Any) -> str:
+    """A value as tables show it in this column."""
     if isinstance(value, bool):
         return "✓" if value else "" if column == "significant" else "no"
     if not isinstance(value, float):
@@ -154,7 +155,7 @@ def _layout(
     def cells(column: str) -> list[str]:
         is_key = frame[column].isin(METRICS) & column.endswith("metric")
         values = zip(frame[column].tolist(), is_key, strict=True)
-        return [symbol(value) if key else escape(_cell(column, value)) for value, key in values]
+        return [symbol(value) if key else escape(shown_as(column, value)) for value, key in values]
 
     def header(column: str) -> str:
         stem, _, group = column.partition("_")
@@ -168,7 +169,8 @@ def _layout(
         frame = frame.assign(group=frame.group + " − " + frame.versus).drop(columns="versus")
         frame = frame.rename(columns={"group": "contrast"})
     labels = [c for c in LABELS if c in frame]
-    names = [c for c in labels if frame[c].nunique() > 1] or labels[-1:]
+    filled = [c for c in labels if any(cells(c))]
+    names = [c for c in labels if frame[c].nunique() > 1] or filled[-1:]
     caption = " · ".join(filter(None, (cell for c in labels if c not in names for cell in cells(c)[:1])))
     joined = [" · ".join(filter(None, row)) for row in zip(*map(cells, names), strict=True)]
     columns = [(" · ".join(map(header, names)), joined, False)] if names else []

@@ -87,7 +87,7 @@ def write_data(results: Results, folder: Path) -> None:
         for row in results.phrases[results.phrases.model == model].to_dict("records"):
             entry = data.setdefault(row["expression"], {"contexts": contexts.get(row["expression"], [])})
             entry["topics"] = [row[key] for key in WORDS if pd.notna(row.get(key))]
-            entry[f"{row['mode']} {row['reduction']}"] = [display.number(row[key]) for key in keys]
+            entry[f"{row['mode']} {row['reduction']}"] = [display.shown_as(key, row[key]) for key in keys]
         for expression, entry in data.items():
             script = f"document.currentScript.data={json.dumps(entry, separators=(',', ':'))}"
             (folder / f"{index}-{expression}.js").write_text(script)

@@ -233,7 +233,7 @@ def curve(summary: pd.DataFrame, key: str, numbers: dict[str, float], number_nam
 
 def means(summary: pd.DataFrame, key: str) -> go.Figure:
     """Each group's mean and its 95% interval, in each config."""
-    rows = rows_for(summary.drop(columns="versus"), key)
+    rows = rows_for(summary.drop(columns=["group", "versus"]), key)  # Each row has every group's mean.
     rows = pd.concat(
         [estimates(rows, f"mean_{g}", g).assign(group=g) for g in groups_of(rows)], ignore_index=True
     )
