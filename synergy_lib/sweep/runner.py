@@ -110,12 +110,16 @@ class Sweep:
         return list(stale.values())
 
     def execute(self, steps: list[Step]) -> None:
-        """Use one model at a time, in a kernel of its own; then run the configs side by side."""
+        """Use one model at a time, and then run the configs side by side."""
         env = {SCHEDULER: self.scheduler or "", TO_STDERR: "1"}
-        for model in dict.fromkeys(step.config.model for step in steps if step.uses_model):
+
+        def use(model: str, kernel: Kernel) -> None:
             tqdm.write(f"Scoring with {model}")
-            own = [step for step in steps if step.uses_model and step.config.model == model]
-            in_kernels([partial(self.notebooks, own, None)], 1, self.root, env)
+            self.notebooks([s for s in steps if s.uses_model and s.config.model == model], None, kernel)
+
+        # The models share a kernel, which imports PyTorch once. Loading each releases the one before.
+        if models := dict.fromkeys(step.config.model for step in steps if step.uses_model):
+            in_kernels([partial(use, model) for model in models], 1, self.root, env)
         rest = [step for step in steps if not step.uses_model]
         with bar("Notebooks", len(rest), "notebooks") as progress:
             jobs = [
