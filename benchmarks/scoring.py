@@ -111,7 +111,7 @@ def race(name, sentences):
     nodes = len(pack([Request(tokens, 0, len(tokens) - 1) for tokens in ids]).token)
     print(f"{len(ids)} sentences, {sum(map(len, ids))} tokens, {nodes} distinct prefixes")
 
-    scorer = Scorer(name, cache=False, device=DEVICE)
+    scorer = Scorer(name, cache=False, device=DEVICE, keep_quotes=True)  # as the peers do
     engine = scorer._runner()
     first, scores = timed(scorer.score, sentences)
     ours = min(timed(scorer.score, sentences)[0] for _ in range(2))
@@ -152,7 +152,7 @@ def word_race(name, sentences):
         scored = (mini.word_score_tokenized(batch, str.split, **options) for batch in batches)
         return [surprisal for batch in scored for words in batch for _, surprisal in words]
 
-    scorer = Scorer(name, cache=False, device=DEVICE)
+    scorer = Scorer(name, cache=False, device=DEVICE, keep_quotes=True)  # as the peers do
     scorer._runner()
     first, words = timed(scorer.words, sentences)
     ours = min(timed(scorer.words, sentences)[0] for _ in range(2))
